@@ -1,0 +1,1 @@
+"""Source text to runnable code: parser, resolver, compiler."""

@@ -1,0 +1,1 @@
+"""What a program computes with: values, operations, limits and the library."""

@@ -1,0 +1,105 @@
+"""All that passes between a running program and its host. This file imports nothing of the engine.
+
+Each message from the program has `steered_by`: every door that has decided anything in this worker so far. The engine
+reuses one `Doors` object for as long as the set is the same, so both sides may cache by it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple, NoReturn, Protocol
+
+from sabline.errors import Problem, Span
+from sabline.labels import Door, Doors
+
+
+class Job(NamedTuple):
+    """One program to run. A worker may be given several in turn; they share their variables."""
+
+    source: str
+    tools: Mapping[str, tuple[str, ...]]
+    """Each tool on offer, with the names of its arguments in the schema's order."""
+    task: str | None
+    inputs: Mapping[str, Any]
+    steps: int
+    memory_bytes: int
+
+
+class CallRequest(NamedTuple):
+    tool: str
+    arguments: dict[str, Any]
+    """Plain JSON data."""
+    sources: dict[str, Doors]
+    """The `from` of each argument."""
+    steered_by: Doors
+    span: Span
+    argument_spans: dict[str, Span]
+    """Only for the arguments that the source spells out."""
+    misfit: str | None = None
+    """Why the arguments could not be sent (not JSON data, too many, given twice). It quotes no value. E323."""
+
+
+class Answer(NamedTuple):
+    """What a tool replied. Exactly one of `result` and `error` is set."""
+
+    door: Door
+    """`TOOL#CALL`. The host says when call numbers merge, as only it knows which replies are secret."""
+    result: bytes | None = None
+    """JSON text in UTF-8."""
+    error: str | None = None
+
+
+class Output(NamedTuple):
+    """What one `print` wrote. It gets no answer: a host that refuses it ends the worker."""
+
+    text: str
+    sources: Doors
+    steered_by: Doors
+    span: Span
+
+
+class EffectRequest(NamedTuple):
+    effect: str
+    """`clock`, for each reading, or `rand`, once in a worker's life."""
+    steered_by: Doors
+    span: Span
+
+
+class EffectAnswer(NamedTuple):
+    value: int
+    """Microseconds since 1970 in UTC, or the seed."""
+    sources: Doors
+    """`clock` or `rand`, and any secret that the reading could betray."""
+
+
+class Finished(NamedTuple):
+    """The program ran to its end."""
+
+    value: Any
+    """The last bare expression as JSON data, or as its `repr` if it is not JSON data. None if there is none."""
+    sources: Doors
+    steered_by: Doors
+    steps: int
+
+
+class Failed(NamedTuple):
+    """E1xx or E400, after which the worker can take another job, or E6xx, after which it ends."""
+
+    problem: Problem
+    sources: Doors
+    """What the problem's message, help and note were computed from. Its span and frames quote only the program."""
+    steered_by: Doors
+    steps: int
+
+
+class Port(Protocol):
+    """The program's only way out. A refused request never returns, because the host ends the worker."""
+
+    def call(self, request: CallRequest) -> Answer: ...
+
+    def effect(self, request: EffectRequest) -> EffectAnswer: ...
+
+    def write(self, output: Output) -> None: ...
+
+    def halt(self, failure: Failed) -> NoReturn:
+        """Report a limit and end the process, so that no `except` or `finally` of the program can run."""

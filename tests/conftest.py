@@ -1,0 +1,8 @@
+import os
+
+from hypothesis import HealthCheck, settings
+
+_shared = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
+settings.register_profile("quick", max_examples=100, derandomize=True, **_shared)
+settings.register_profile("long", max_examples=int(os.environ.get("SABLINE_EXAMPLES", "5000")), **_shared)
+settings.load_profile(os.environ.get("SABLINE_PROPERTIES", "quick"))
