@@ -1,0 +1,30 @@
+"""The flags that several commands share, so that each means one thing everywhere."""
+
+from typing import Annotated
+
+from typer import Option
+
+Tools = Annotated[
+    list[str] | None,
+    Option("--tools", metavar="FILE", help="A manifest, a .py file, or a JSON file with mcpServers. May repeat."),
+]
+Allow = Annotated[
+    list[str] | None,
+    Option("--allow", metavar="GRANTS", help="Such as io,tool:search@20,tool:send:to=*@corp.example. May repeat."),
+]
+Deny = Annotated[list[str] | None, Option("--deny", metavar="GRANTS", help="An effect or tool to remove. May repeat.")]
+Budget = Annotated[
+    list[str] | None, Option("--budget", metavar="FILE", help="A budget file. A call must pass every one given.")
+]
+Task = Annotated[str | None, Option("--task", metavar="TEXT", help="The user's request, which programs read as `task`.")]
+Input = Annotated[list[str] | None, Option("--input", metavar="NAME=JSON", help="Define a global. May repeat.")]
+Now = Annotated[str | None, Option("--now", metavar="TIME", help="Fix the clock, as in 2026-03-01T09:00:00Z.")]
+Seed = Annotated[int | None, Option("--seed", metavar="N", help="Fix the random numbers.")]
+ToolTimeout = Annotated[float, Option("--tool-timeout", metavar="SECONDS", help="How long a tool has to answer.")]
+AskTimeout = Annotated[
+    float, Option("--ask-timeout", metavar="SECONDS", help="How long a question waits before the answer is no.")
+]
+RequireConfinement = Annotated[
+    bool, Option("--require-confinement", help="Refuse to run unless the kernel confines the worker fully.")
+]
+Json = Annotated[bool, Option("--json", help="Give the outcome as JSON.")]

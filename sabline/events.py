@@ -1,0 +1,166 @@
+"""What happens in a run, as data, and the one interface through which it is watched.
+
+The door's protocol, the terminal's trace, receipts and telemetry are all observers.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from sabline.errors import Problem
+from sabline.labels import Doors, door_names
+from sabline.manifest import Manifest
+
+if TYPE_CHECKING:
+    from sabline.budget import Budgets
+
+
+class Start(NamedTuple):
+    source: str
+    filename: str
+    manifest: Manifest
+    budgets: Budgets
+    task: str | None
+    inputs: Mapping[str, Any]
+    confinement: str
+    is_secret: Callable[[Doors], bool]
+    """Whether any of these doors is a secret, as the ledger knows at the time of asking."""
+
+
+class Call(NamedTuple):
+    """One call of a tool, with where its arguments came from."""
+
+    id: int
+    tool: str
+    arguments: dict[str, Any]
+    sources: dict[str, Doors]
+    steered_by: Doors
+    line: int
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "tool": self.tool,
+            "arguments": self.arguments,
+            "from": {name: door_names(doors) for name, doors in self.sources.items()},
+            "steered_by": door_names(self.steered_by) if self.steered_by else [],
+            "line": self.line,
+        }
+
+
+class Question(NamedTuple):
+    """A call that goes out only if a person says yes."""
+
+    call: Call
+    reason: str
+
+    def as_json(self) -> dict[str, Any]:
+        return {**self.call.as_json(), "reason": self.reason}
+
+    def __str__(self) -> str:
+        """The call, the rule that failed and where each value came from, with control characters escaped."""
+        import json
+
+        from sabline.errors import printable
+
+        lines = [f"The program wants to call {self.call.tool} (line {self.call.line})."]
+        for name, value in self.call.arguments.items():
+            lines.append(f"  {name} = {json.dumps(value, ensure_ascii=False)}")
+            lines.append(f"    from {', '.join(door_names(self.call.sources.get(name, ())))}")
+        lines += [f"Why you are asked: {self.reason}"]
+        return "\n".join(map(printable, lines))
+
+
+class Reply(NamedTuple):
+    """What a tool gave back. Exactly one of `result` and `error` is set."""
+
+    result: bytes | None = None
+    """JSON text in UTF-8. It stays text in the host, so that a large reply is built only where it is used."""
+    error: str | None = None
+    cost: float | None = None
+    """What the call really cost, if the host says."""
+    secret: bool = False
+
+
+@dataclass(frozen=True)
+class Result:
+    """How a run ended. A refusal or a fault in the program is a result, not an exception."""
+
+    problem: Problem | None = None
+    output: str = ""
+    """All that the program printed."""
+    value: Any = None
+    """The program's last bare expression, as JSON data."""
+    calls: Sequence[Call] = ()
+    """The calls that went out, in order."""
+    note: str | None = None
+    """Says so when the value was withheld."""
+    steps: int = 0
+    cost: float = 0
+    """Spent in the session so far."""
+    receipt_sha256: str | None = None
+    source: str = ""
+    filename: str = "program"
+
+    @property
+    def ok(self) -> bool:
+        return self.problem is None
+
+    @property
+    def code(self) -> str | None:
+        return self.problem and self.problem.code
+
+    @property
+    def error(self) -> str | None:
+        """The problem as a person or a model reads it, with its source line."""
+        return self.problem and self.problem.render(self.source, self.filename)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "ok": self.ok,
+            "code": self.code,
+            "error": self.problem and self.problem.as_json(),
+            "output": self.output,
+            "result": self.value,
+            "note": self.note,
+            "calls": [call.as_json() for call in self.calls],
+            "cost": self.cost,
+            "steps": self.steps,
+            "receipt_sha256": self.receipt_sha256,
+        }
+
+
+class Observer:
+    """Watches a session's runs, on the thread that runs them. Override what you need.
+
+    An observer that raises `Refusal` ends the run there: if it does so in `call`, the call is not made.
+    """
+
+    def start(self, start: Start) -> None:
+        """A run begins. `end` follows, however it ends."""
+
+    def question(self, question: Question) -> None:
+        """A question is about to be put."""
+
+    def answer(self, question: Question, approved: bool) -> None:
+        """Silence, and having nobody to ask, are a no."""
+
+    def call(self, call: Call) -> None:
+        """A call has been admitted and paid for, and is about to go out."""
+
+    def refusal(self, call: Call, problem: Problem) -> None:
+        """A call is not made. Its arguments may hold secrets: ask `Start.is_secret` before showing them."""
+
+    def reply(self, call: Call, reply: Reply) -> None:
+        """`reply.secret` is true if the host, the manifest or a budget makes it a secret."""
+
+    def effect(self, effect: str, value: int) -> None:
+        """The program read the `clock` (microseconds since 1970) or was given its seed (`rand`)."""
+
+    def output(self, text: str, sources: Doors, steered_by: Doors) -> None:
+        """One `print` has been admitted."""
+
+    def end(self, result: Result, sources: Doors, steered_by: Doors) -> Result | None:
+        """`sources` is the `from` of the value or the error. A result that is returned replaces `result`."""
