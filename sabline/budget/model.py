@@ -1,0 +1,219 @@
+"""What budgets say once they are loaded. Nothing here changes during a session; the ledger does."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from decimal import Decimal
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from sabline.errors import Citation, Problem
+from sabline.labels import Selector
+
+if TYPE_CHECKING:
+    from sabline.budget.rules.base import Rule
+
+EFFECTS = ("io", "clock", "rand")
+OUTPUT = "output"
+
+Amount = int | Decimal
+
+_NOTHING: Mapping[Any, Any] = MappingProxyType({})
+
+
+class BudgetText(NamedTuple):
+    """A budget file's content, for a caller that has it in hand."""
+
+    name: str
+    text: str
+    folder: str = "."
+    """What `under` is relative to."""
+
+
+class Clause(NamedTuple):
+    """One thing that a budget says, and where it says it."""
+
+    key: str
+    """Such as `tools.send_email.args.to.vouched_by`, or the grant itself."""
+    citation: Citation
+
+
+class Cap(NamedTuple):
+    """A count, a cost or a total."""
+
+    limit: Amount
+    clause: Clause
+
+
+class Limits(NamedTuple):
+    """What one run may use, and how many refusals close a session."""
+
+    steps: int = 100_000_000
+    seconds: float = 30
+    memory_mb: int = 1024
+    output_kb: int = 8192
+    refusals: int = 5
+
+    @property
+    def memory_bytes(self) -> int:
+        return self.memory_mb << 20
+
+    @property
+    def output_bytes(self) -> int:
+        return self.output_kb << 10
+
+
+class ArgumentRules(NamedTuple):
+    """With no rules and no total, this is `any`."""
+
+    path: tuple[str, ...]
+    clause: Clause
+    rules: tuple[Rule, ...] = ()
+    total: Cap | None = None
+    optional: bool = False
+    asks: bool = False
+    """`otherwise: ask`, on the argument or on its tool."""
+    defaults: Mapping[tuple[str, ...], Any] = _NOTHING
+    """The schema's defaults along `path`, each under the part of the path that leads to it."""
+
+    @property
+    def name(self) -> str:
+        return ".".join(self.path)
+
+    @property
+    def is_any(self) -> bool:
+        return not self.rules and self.total is None
+
+
+class ToolRules(NamedTuple):
+    clause: Clause
+    calls: Cap | None = None
+    arguments: tuple[ArgumentRules, ...] = ()
+    closed: Clause | None = None
+    """The `args` that refuses every argument it does not name."""
+    not_steered_by: tuple[Selector, ...] = ()
+    steering: Clause | None = None
+    """Where `not_steered_by` stands."""
+    asks: bool = False
+    """`otherwise: ask`."""
+    always_asks: bool = False
+
+
+class Secret(NamedTuple):
+    name: str
+    clause: Clause
+    doors: tuple[Selector, ...]
+    unless: tuple[ArgumentRules, ...] = ()
+    tools: frozenset[str] = frozenset()
+    """The tools that `may_reach` names whole."""
+    arguments: frozenset[tuple[str, str]] = frozenset()
+    output: bool = False
+    reach: Clause | None = None
+    """Where `may_reach` stands."""
+
+
+class Budget(NamedTuple):
+    """One file, or all of `--allow`, or `--deny`, or what the manifest adds."""
+
+    kind: Literal["file", "allow", "deny", "manifest", "default"]
+    origin: Citation
+    """Cited when something is refused because the budget does not grant it."""
+    effects: frozenset[str] = frozenset()
+    tools: Mapping[str, ToolRules] = _NOTHING
+    other_tools: ToolRules | None = None
+    """For the tools that are not named. None refuses them."""
+    denied: frozenset[str] = frozenset()
+    calls: Cap | None = None
+    cost: Cap | None = None
+    limits: Mapping[str, Cap] = _NOTHING
+    """The fields of `Limits` that this budget states."""
+    secrets: tuple[Secret, ...] = ()
+
+    def rules_for(self, tool: str) -> ToolRules | None:
+        return None if tool in self.denied else self.tools.get(tool, self.other_tools)
+
+    @property
+    def grants_a_tool(self) -> bool:
+        return bool(self.tools) or self.other_tools is not None
+
+
+class Budgets(NamedTuple):
+    """Every budget of a session. A call must pass them all. Sessions may share one of these."""
+
+    each: tuple[Budget, ...]
+    limits: Limits
+    warnings: tuple[Problem, ...]
+    summary: str
+    """For the `budget` field of the `ready` event."""
+    files: tuple[BudgetText, ...]
+    """With `allow` and `deny`, what loads these budgets again. Each folder is absolute."""
+    allow: tuple[str, ...]
+    deny: tuple[str, ...]
+
+    def grants(self, tool: str) -> bool:
+        """Whether every budget grants the tool, with or without rules."""
+        return all(budget.rules_for(tool) is not None for budget in self.each)
+
+    def grants_effect(self, effect: str) -> bool:
+        return all(effect in budget.effects for budget in self.each)
+
+    def limit_citation(self, name: str) -> Citation | None:
+        """The line that set this field of `limits`, or None for the default."""
+        stated = [budget.limits[name] for budget in self.each if name in budget.limits]
+        return min(stated, key=lambda cap: cap.limit).clause.citation if stated else None
+
+    def describe(self, tool: str) -> list[str]:
+        """The tool's rules in words, one to a line, for the author of a program."""
+        from sabline.budget.wording import describe_tool
+
+        return describe_tool(self, tool)
+
+    def describe_session(self) -> list[str]:
+        """Likewise what holds for all tools together: calls, cost, output, clock and rand."""
+        from sabline.budget.wording import describe_session
+
+        return describe_session(self)
+
+    def arguments(self) -> Iterator[ArgumentRules]:
+        """The rules of every argument, those of `unless` included."""
+        for budget in self.each:
+            for tool in budget.tools.values():
+                yield from tool.arguments
+            for secret in budget.secrets:
+                yield from secret.unless
+
+    def vouchers(self) -> frozenset[Voucher]:
+        """Everything that some rule vouches by."""
+        return frozenset(v for argument in self.arguments() for rule in argument.rules for v in rule.vouchers)
+
+    @property
+    def vouches_by_task(self) -> bool:
+        return any(voucher.selector == TASK_SELECTOR for voucher in self.vouchers())
+
+    def clauses(self) -> list[Clause]:
+        """The rules in budget files that a run can reach, to set against `Doorkeeper.reached`."""
+        found: list[Clause | None] = []
+        for budget in self.each:
+            if budget.kind != "file":
+                continue
+            for tool in budget.tools.values():
+                found += [tool.clause, tool.steering]
+                for argument in tool.arguments:
+                    found += [rule.clause for rule in argument.rules]
+                    found.append(argument.total.clause if argument.total else None)
+            found += [secret.clause for secret in budget.secrets]
+        return [clause for clause in found if clause]
+
+
+class Voucher(NamedTuple):
+    """One item of `vouched_by`."""
+
+    selector: Selector
+    within: bool
+    """Vouches for runs of words, where it would otherwise vouch for whole values. Always so for `task`."""
+
+    def __str__(self) -> str:
+        return f"{{within: {self.selector}}}" if self.within and self.selector != TASK_SELECTOR else str(self.selector)
+
+
+TASK_SELECTOR = Selector("task", is_tool=False)
