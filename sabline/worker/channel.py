@@ -1,0 +1,92 @@
+"""The host's ends of a worker's pipes. Nothing here waits past its deadline."""
+
+from __future__ import annotations
+
+import os
+import select
+from time import monotonic
+
+from sabline.worker.plain import TooLarge
+from sabline.worker.wire import HEADER, MAX_FRAME_BYTES
+
+_CHUNK_BYTES = 1 << 16
+_LONGEST_POLL_SECONDS = 3600.0
+
+
+class Channel:
+    """Raises TimeoutError at the deadline, and EOFError once the worker is gone."""
+
+    def __init__(self, inbound: int, outbound: int, outbound_reader: int) -> None:
+        # While this process holds a reader, a write to a dead worker cannot raise SIGPIPE, which some hosts die of.
+        self._descriptors = [inbound, outbound, outbound_reader]
+        self._inbound, self._outbound = inbound, outbound
+        self._buffer, self._at = b"", 0
+        os.set_blocking(outbound, False)
+        self._readable, self._writable = select.poll(), select.poll()
+        self._readable.register(inbound, select.POLLIN)
+        self._writable.register(outbound, select.POLLOUT)
+        self._writable.register(inbound, select.POLLHUP)
+
+    def has_unread(self) -> bool:
+        return self._at < len(self._buffer)
+
+    def is_quiet(self) -> bool:
+        """Whether the worker is there and has sent nothing more."""
+        return not self.has_unread() and not self._readable.poll(0)
+
+    def receive(self, deadline: float) -> tuple[int, bytes]:
+        if monotonic() > deadline:
+            raise TimeoutError
+        while len(self._buffer) - self._at < HEADER.size:
+            self._buffer, self._at = self._buffer[self._at :] + self._read(_CHUNK_BYTES, deadline), 0
+        kind, length = HEADER.unpack_from(self._buffer, self._at)
+        if length > MAX_FRAME_BYTES:
+            raise TooLarge(f"more than {MAX_FRAME_BYTES >> 20} MiB")
+        start = self._at + HEADER.size
+        body = self._buffer[start : start + length]
+        self._at = start + len(body)
+        if len(body) == length:
+            return kind, body
+        whole = bytearray(body)
+        while len(whole) < length:
+            whole += self._read(min(length - len(whole), _CHUNK_BYTES), deadline)
+        return kind, bytes(whole)
+
+    def send(self, head: bytes, payload: bytes, deadline: float) -> None:
+        """A large payload goes from where it lies, without being copied."""
+        if len(payload) < _CHUNK_BYTES:
+            self._write(head + payload, deadline)
+        else:
+            self._write(head, deadline)
+            self._write(payload, deadline)
+
+    def close(self) -> None:
+        self._inbound = self._outbound = -1
+        while self._descriptors:
+            os.close(self._descriptors.pop())
+
+    def _read(self, most: int, deadline: float) -> bytes:
+        _wait(self._readable, deadline)
+        data = os.read(self._inbound, most)
+        if not data:
+            raise EOFError
+        return data
+
+    def _write(self, data: bytes | memoryview, deadline: float) -> None:
+        while True:
+            try:
+                written = os.write(self._outbound, data)
+            except BlockingIOError:
+                written = 0
+            if written == len(data):
+                return
+            data = memoryview(data)[written:]
+            if any(descriptor == self._inbound for descriptor, _ in _wait(self._writable, deadline)):
+                raise EOFError
+
+
+def _wait(watched: select.poll, deadline: float) -> list[tuple[int, int]]:
+    while (left := deadline - monotonic()) > 0:
+        if events := watched.poll(min(left, _LONGEST_POLL_SECONDS) * 1000):
+            return events
+    raise TimeoutError

@@ -1,0 +1,93 @@
+"""The worker's messages as frames. Sets of doors and call sites are sent once, and named by number after that."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from sabline.errors import Span
+from sabline.labels import Doors
+from sabline.runtime.port import CallRequest, EffectRequest, Failed, Finished, Output
+from sabline.worker import wire
+from sabline.worker.wire import frame
+
+
+class Encoder:
+    def __init__(self) -> None:
+        self._sets: dict[Doors, int] = {frozenset(): 0}
+        self._sites: dict[tuple[Any, ...], int] = {}
+        self._steering: Doors = frozenset()
+        self._table_bytes = 0
+        # Entries wait here for the next message, so that one that fails halfway leaves both tables in step.
+        self._unsent: list[bytes] = []
+
+    def call(self, request: CallRequest) -> bytes:
+        tool, arguments, sources, steered_by, span, argument_spans, misfit = request
+        steering = self._steered_by(steered_by)
+        site = self._site(tool, span, argument_spans)
+        names = sources if misfit is None else map(_spellable, sources)
+        numbered = dict(zip(names, map(self._set, sources.values()), strict=True))
+        return self._message(wire.CALL, (site, steering, numbered, arguments, misfit and _spellable(misfit)))
+
+    def output(self, output: Output) -> bytes:
+        steering = self._steered_by(output.steered_by)
+        site = self._site("", output.span, {})
+        return self._message(wire.OUTPUT, (site, steering, self._set(output.sources), _spellable(output.text)))
+
+    def effect(self, request: EffectRequest) -> bytes:
+        steering = self._steered_by(request.steered_by)
+        return self._message(wire.EFFECT, (self._site(request.effect, request.span, {}), steering))
+
+    def outcome(self, outcome: Finished | Failed) -> bytes:
+        common = (self._steered_by(outcome.steered_by), self._set(outcome.sources), outcome.steps)
+        if isinstance(outcome, Finished):
+            value = _spellable(outcome.value) if isinstance(outcome.value, str) else outcome.value
+            return self._message(wire.FINISHED, (*common, value))
+        code, message, help, span, note, _, frames = outcome.problem
+        texts = [text and _spellable(text) for text in (message, help, note)]
+        traceback = [(_spellable(function), line, _spellable(text)) for function, line, text in frames]
+        return self._message(wire.FAILED, (*common, code, *texts, span, traceback))
+
+    def _message(self, kind: int, fields: tuple[Any, ...]) -> bytes:
+        data = frame(kind, fields)
+        if self._unsent:
+            data = b"".join([*self._unsent, data])
+            self._unsent.clear()
+        if self._table_bytes > wire.MAX_TABLE_BYTES // 4:
+            self._unsent.append(frame(wire.FORGET, ()))
+            self._sets, self._sites, self._steering, self._table_bytes = {frozenset(): 0}, {}, frozenset(), 0
+        return data
+
+    def _steered_by(self, doors: Doors) -> int:
+        """The set only grows, so a new one is sent as the last one and what has joined it."""
+        number = self._sets.get(doors)
+        if number is None:
+            number = self._define(doors, self._steering if self._steering <= doors else frozenset())
+        self._steering = doors
+        return number
+
+    def _set(self, doors: Doors) -> int:
+        number = self._sets.get(doors)
+        return self._define(doors, frozenset()) if number is None else number
+
+    def _define(self, doors: Doors, base: Doors) -> int:
+        self._add(frame(wire.DOORS, (self._sets[base], list(doors - base))), len(doors))
+        self._sets[doors] = len(self._sets)
+        return self._sets[doors]
+
+    def _site(self, name: str, span: Span, argument_spans: dict[str, Span]) -> int:
+        key = (name, span, *argument_spans.items())
+        number = self._sites.get(key)
+        if number is None:
+            spans = {_spellable(argument): where for argument, where in argument_spans.items()}
+            self._add(frame(wire.SITE, (_spellable(name), span, spans)), len(spans))
+            number = self._sites[key] = len(self._sites)
+        return number
+
+    def _add(self, entry: bytes, members: int) -> None:
+        self._table_bytes += wire.table_bytes(len(entry) - wire.HEADER.size, members)
+        self._unsent.append(entry)
+
+
+def _spellable(text: str) -> str:
+    """`text` with any lone surrogate escaped, since no host could print or store it."""
+    return text if text.isascii() else text.encode("utf-8", "backslashreplace").decode()

@@ -1,0 +1,181 @@
+"""One worker, as the host sees it."""
+
+from __future__ import annotations
+
+import _signal  # type: ignore[import-not-found]
+import _socket
+import os
+from _thread import RLock
+from contextlib import suppress
+from time import monotonic
+from typing import Self
+from weakref import WeakSet
+
+from sabline.errors import Problem, Refusal, SetupError, printable
+from sabline.runtime.port import Answer, CallRequest, EffectAnswer, Failed, Job, Output
+from sabline.worker import launch, wire
+from sabline.worker.channel import Channel
+from sabline.worker.decoder import Crashed, Decoder, Message
+from sabline.worker.plain import Malformed, TooLarge
+
+_FAULTS = (OSError, EOFError, Malformed, TooLarge, Crashed)
+_ATTEMPTS = 3
+_ENDING_SECONDS = 5.0
+_NEARLY_ALL = 0.9
+
+_open_workers: WeakSet[Worker] = WeakSet()
+
+
+class Worker:
+    """A confined process that runs jobs in turn. One thread drives it; any thread may `interrupt` it.
+
+    `start`, `receive` and `answer` raise a `Refusal` (E602, E603, E606 or E607) when the worker overruns, dies or
+    breaks the protocol, and have then ended it. The clock stands still between a call and its answer.
+    """
+
+    confinement: str
+    """`full`, `partial` or `none`."""
+    alive = False
+
+    def __init__(self, require_confinement: bool = False) -> None:
+        self._closing = RLock()
+        self._decoder = Decoder()
+        self._seconds = self._deadline = 0.0
+        self._stopped_at: float | None = None
+        self._memory_bytes = 0
+        try:
+            if not any(self._take() for _ in range(_ATTEMPTS)):
+                raise launch.LaunchError("each one ended before it was given a program")
+        except launch.LaunchError as error:
+            raise SetupError(Problem("E206", f"no worker can be started: {error}")) from None
+        if require_confinement and self.confinement != "full":
+            self.close()
+            message = f"full confinement is required, and this system gives `{self.confinement}`"
+            raise SetupError(Problem("E206", message, "run on Linux with seccomp and Landlock, on x86_64 or aarch64"))
+
+    def _take(self) -> bool:
+        """False if the spare died while it waited. Its greeting can be believed, as it has read no program yet."""
+        leash, *pipes = launch.take_worker()
+        self._leash, self._channel = _socket.socket(fileno=leash), Channel(*pipes)
+        self.alive = True
+        _open_workers.add(self)
+        with suppress(*_FAULTS):
+            kind, body = self._channel.receive(monotonic() + launch.START_SECONDS)
+            if kind == wire.HELLO and self._channel.is_quiet():
+                self.confinement = body.decode()
+                return True
+        self.close()
+        return False
+
+    def start(self, job: Job, seconds: float) -> None:
+        fields = (job.source, dict(job.tools), job.task, dict(job.inputs), job.steps, job.memory_bytes)
+        data = wire.frame(wire.JOB, (*fields, min(seconds, 1e9)))
+        self._seconds, self._memory_bytes = seconds, job.memory_bytes
+        self._deadline, self._stopped_at = monotonic() + seconds, None
+        self._send(b"", data)
+
+    def receive(self) -> Message:
+        try:
+            if not self.alive:
+                raise EOFError
+            message = None
+            while message is None:
+                message = self._decoder.decode(*self._channel.receive(self._deadline))
+            if type(message) is not Output and self._channel.has_unread():
+                raise Malformed("a message out of turn")
+        except _FAULTS as fault:
+            raise self._refusal(fault) from None
+        if type(message) is CallRequest:
+            self._stopped_at = monotonic()
+        elif type(message) is Failed and message.problem.code.startswith("E6"):
+            self.close()
+        return message
+
+    def answer(self, answer: Answer | EffectAnswer) -> None:
+        if self._stopped_at is not None:
+            self._deadline += monotonic() - self._stopped_at
+            self._stopped_at = None
+        if isinstance(answer, EffectAnswer):
+            self._send(wire.frame(wire.READING, (answer.value, list(answer.sources))), b"")
+        elif answer.result is None:
+            self._send(wire.frame(wire.DOOR, answer.door), wire.frame(wire.ERROR, answer.error))
+        else:
+            head = wire.frame(wire.DOOR, answer.door) + wire.HEADER.pack(wire.RESULT, len(answer.result))
+            self._send(head, answer.result)
+
+    def interrupt(self) -> None:
+        """Have the worker killed. The thread that drives it gets E607."""
+        with self._closing, suppress(OSError):
+            self._leash.shutdown(_socket.SHUT_WR)
+
+    def close(self) -> None:
+        if self.alive:
+            self.interrupt()
+            self._release()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __del__(self) -> None:
+        self.close()
+
+    def _release(self) -> None:
+        with self._closing:
+            self.alive = False
+            self._leash.close()
+            self._channel.close()
+
+    def _send(self, head: bytes, payload: bytes) -> None:
+        try:
+            self._channel.send(head, payload, self._deadline)
+        except _FAULTS as fault:
+            raise self._refusal(fault) from None
+
+    def _refusal(self, fault: Exception) -> Refusal:
+        try:
+            match fault:
+                case TimeoutError():
+                    return Refusal(self._out_of_time())
+                case TooLarge():
+                    return Refusal(Problem("E606", f"one call, output or result of the program holds {fault}"))
+                case Malformed():
+                    return Refusal(Problem("E607", f"the worker sent {fault}"))
+                case Crashed():
+                    return Refusal(Problem("E607", f"the worker failed with {printable(str(fault))}"))
+            return Refusal(self._cause_of_death())
+        finally:
+            self.close()
+
+    def _out_of_time(self) -> Problem:
+        return Problem("E602", f"the program ran for more than {self._seconds:g} second{'s' * (self._seconds != 1)}")
+
+    def _cause_of_death(self) -> Problem:
+        self.interrupt()
+        ending = b""
+        with suppress(OSError):
+            self._leash.settimeout(_ENDING_SECONDS)
+            ending = self._leash.recv(wire.ENDING.size)
+        if len(ending) != wire.ENDING.size:
+            return Problem("E607", "the worker is gone")
+        code, peak_bytes = wire.ENDING.unpack(ending)
+        if code == -_signal.SIGXCPU:
+            return self._out_of_time()
+        # With no memory left the stack cannot grow either, and that ends a process by a signal.
+        if code == wire.OUT_OF_MEMORY or (code < 0 and peak_bytes >= _NEARLY_ALL * self._memory_bytes):
+            return Problem("E603", f"the program needs more than {self._memory_bytes / (1 << 20):g} MiB of memory")
+        how = f"was ended by signal {-code} ({_signal.strsignal(-code)})" if code < 0 else f"exited with status {code}"
+        return Problem("E607", f"the worker {how}")
+
+
+def _disown_all() -> None:
+    """In a fork of the host: let go of the parent's workers without ending them."""
+    for worker in list(_open_workers):
+        worker._closing = RLock()
+        worker._release()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_disown_all)

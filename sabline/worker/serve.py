@@ -1,0 +1,132 @@
+"""A confined worker's life: read a job, run it with the pipe as its port, report, and wait for the next."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable
+from typing import Any, NoReturn, Protocol
+
+from sabline.labels import Door
+from sabline.runtime.port import (
+    Answer,
+    CallRequest,
+    EffectAnswer,
+    EffectRequest,
+    Failed,
+    Finished,
+    Job,
+    Output,
+    Port,
+)
+from sabline.worker import wire
+from sabline.worker.encoder import Encoder
+from sabline.worker.limits import Limits
+
+_scan = json.JSONDecoder().raw_decode
+
+
+class Engine(Protocol):
+    def run(self, job: Job) -> Finished | Failed: ...
+
+
+class Pipe:
+    """The `Port` of a worker. A fault in the middle of an exchange ends the process: a program must not catch it."""
+
+    def __init__(self, inbound: int, outbound: int) -> None:
+        self._read = open(inbound, "rb", buffering=1 << 16).read  # noqa: SIM115
+        self._outbound = outbound
+        self._encoder = Encoder()
+
+    def call(self, request: CallRequest) -> Answer:
+        data = self._encoder.call(request)
+        try:
+            self.send(data)
+            door = _door(self._fields())
+            kind, body = self._frame()
+            return Answer(door, body) if kind == wire.RESULT else Answer(door, None, _parse(body))
+        except BaseException as error:
+            os._exit(wire.OUT_OF_MEMORY if isinstance(error, MemoryError) else 1)
+
+    def effect(self, request: EffectRequest) -> EffectAnswer:
+        data = self._encoder.effect(request)
+        try:
+            self.send(data)
+            value, sources = self._fields()
+            return EffectAnswer(value, frozenset(map(_door, sources)))
+        except BaseException as error:
+            os._exit(wire.OUT_OF_MEMORY if isinstance(error, MemoryError) else 1)
+
+    def write(self, output: Output) -> None:
+        self.send(self._encoder.output(output))
+
+    def halt(self, failure: Failed) -> NoReturn:
+        try:
+            self.report(failure)
+        except MemoryError:
+            os._exit(wire.OUT_OF_MEMORY)
+        finally:
+            os._exit(0)
+
+    def report(self, outcome: Finished | Failed) -> None:
+        self.send(self._encoder.outcome(outcome))
+
+    def next_job(self) -> tuple[Job, float]:
+        source, tools, task, inputs, steps, memory_bytes, seconds = self._fields()
+        tools = {name: tuple(arguments) for name, arguments in tools.items()}
+        return Job(source, tools, task, inputs, steps, memory_bytes), seconds
+
+    def send(self, data: bytes) -> None:
+        try:
+            written = os.write(self._outbound, data)
+            while written < len(data):
+                written += os.write(self._outbound, memoryview(data)[written:])
+        except OSError:
+            os._exit(0)  # The host has let go.
+
+    def _frame(self) -> tuple[int, bytes]:
+        header = self._read(wire.HEADER.size)
+        if len(header) < wire.HEADER.size:
+            os._exit(0)
+        kind, length = wire.HEADER.unpack(header)
+        return kind, self._read(length)
+
+    def _fields(self) -> Any:
+        return _parse(self._frame()[1])
+
+
+def serve(inbound: int, outbound: int, level: str, make_engine: Callable[[Port], Engine], limits: Limits) -> NoReturn:
+    pipe = Pipe(inbound, outbound)
+    try:
+        pipe.send(wire.HEADER.pack(wire.HELLO, len(level)) + level.encode())
+        engine = make_engine(pipe)
+        while True:
+            job, seconds = pipe.next_job()
+            limits.hold_to(job.memory_bytes, seconds)
+            pipe.report(engine.run(job))
+    except MemoryError:
+        os._exit(wire.OUT_OF_MEMORY)
+    except BaseException as error:
+        pipe.send(wire.frame(wire.CRASHED, [_place_of(error)]))
+        os._exit(1)
+
+
+def _place_of(error: BaseException) -> str:
+    """Where Sabline itself failed. The exception's text is left out, as it may quote a secret."""
+    place, step = "", error.__traceback__
+    while step:
+        module = step.tb_frame.f_globals.get("__name__", "")
+        if module.startswith("sabline."):
+            place = f"{module}, line {step.tb_lineno}"
+        step = step.tb_next
+    builtin = next(kind for kind in type(error).__mro__ if kind.__module__ == "builtins")
+    return f"{builtin.__name__} in {place}"
+
+
+def _parse(body: bytes) -> Any:
+    return _scan(body.decode("utf-8", "surrogatepass"))[0]
+
+
+def _door(fields: list[Any]) -> Door:
+    source, call, path = fields
+    return Door(source, call, tuple(path))

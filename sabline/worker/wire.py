@@ -1,0 +1,38 @@
+"""What both ends of the pipe agree on. A frame is a kind, a length, and that many bytes."""
+
+from __future__ import annotations
+
+import json
+import struct
+
+HEADER = struct.Struct("<BQ")
+ENDING = struct.Struct("<iQ")
+"""From the template, on a worker's leash: its exit code (minus the signal, if one ended it) and its peak memory."""
+
+LEVELS = ("none", "partial", "full")
+"""By how many of seccomp and Landlock are in force."""
+
+OUT_OF_MEMORY = 3
+"""The exit code of a worker that had no memory left to say so."""
+
+# From the host. An answer is a DOOR followed by a RESULT or an ERROR, so that a result is never copied into JSON.
+JOB, DOOR, RESULT, ERROR, READING = b"jdrev"
+# From the worker. DOORS and SITE each add an entry to a table, which later frames name by its index.
+HELLO, DOORS, SITE, FORGET, CALL, OUTPUT, EFFECT, FINISHED, FAILED, CRASHED = b"HDSXCOEFPB"
+
+MAX_FRAME_BYTES = 64 << 20
+MAX_VALUES = 4_000_000
+MAX_DEPTH = 100
+MAX_TABLE_BYTES = 64 << 20
+
+_to_json = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, allow_nan=False, check_circular=False).encode
+
+
+def frame(kind: int, fields: object) -> bytes:
+    body = _to_json(fields).encode("utf-8", "surrogatepass")
+    return HEADER.pack(kind, len(body)) + body
+
+
+def table_bytes(body_bytes: int, members: int) -> int:
+    """About what a table entry costs the host. Both ends count it, so the worker knows when to start afresh."""
+    return 256 + 4 * body_bytes + 64 * members
