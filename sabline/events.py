@@ -5,16 +5,35 @@ The door's protocol, the terminal's trace, receipts and telemetry are all observ
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from sabline.errors import Problem
-from sabline.labels import Doors, door_names
+from sabline.errors import Problem, printable
+from sabline.labels import Doors
 from sabline.manifest import Manifest
 
 if TYPE_CHECKING:
-    from sabline.budget import Budgets
+    from sabline.budget import Budgets, Clause
+    from sabline.runtime.port import CallRequest
+
+WITHHELD = "(withheld)"
+
+
+class LedgerView(Protocol):
+    """What an observer may ask of the session's ledger, as it stands at the time of asking."""
+
+    @property
+    def calls_used(self) -> int: ...
+
+    @property
+    def steered_by_secret(self) -> bool: ...
+
+    def holds_secret(self, doors: Doors) -> bool: ...
+
+    def names(self, doors: Doors) -> list[str]:
+        """The doors as they may be shown: a path stops at a secret."""
 
 
 class Start(NamedTuple):
@@ -25,8 +44,7 @@ class Start(NamedTuple):
     task: str | None
     inputs: Mapping[str, Any]
     confinement: str
-    is_secret: Callable[[Doors], bool]
-    """Whether any of these doors is a secret, as the ledger knows at the time of asking."""
+    ledger: LedgerView
 
 
 class Call(NamedTuple):
@@ -35,19 +53,34 @@ class Call(NamedTuple):
     id: int
     tool: str
     arguments: dict[str, Any]
-    sources: dict[str, Doors]
-    steered_by: Doors
+    sources: dict[str, list[str]]
+    """The `from` of each argument, such as `["inbox#1.sender"]`."""
+    steered_by: list[str]
     line: int
+    decided_by: tuple[Clause, ...] = ()
+    """The lines that grant the call, or that raised its question."""
+    request: CallRequest | None = None
+    """As the worker sent it, with the doors in parts. Not to be shown: a door's path may hold a secret's key."""
+    redacted: Call | None = None
+
+    @property
+    def public(self) -> Call:
+        """The call as anyone but its tool may see it, with `WITHHELD` for whatever a secret has touched."""
+        return self.redacted or self
 
     def as_json(self) -> dict[str, Any]:
         return {
             "id": self.id,
             "tool": self.tool,
             "arguments": self.arguments,
-            "from": {name: door_names(doors) for name, doors in self.sources.items()},
-            "steered_by": door_names(self.steered_by) if self.steered_by else [],
+            "from": self.sources,
+            "steered_by": self.steered_by,
             "line": self.line,
         }
+
+    def __repr__(self) -> str:
+        shown = zip(self._fields[:6], self.public, strict=False)
+        return f"Call({', '.join(f'{name}={value!r}' for name, value in shown)})"
 
 
 class Question(NamedTuple):
@@ -61,15 +94,11 @@ class Question(NamedTuple):
 
     def __str__(self) -> str:
         """The call, the rule that failed and where each value came from, with control characters escaped."""
-        import json
-
-        from sabline.errors import printable
-
         lines = [f"The program wants to call {self.call.tool} (line {self.call.line})."]
         for name, value in self.call.arguments.items():
             lines.append(f"  {name} = {json.dumps(value, ensure_ascii=False)}")
-            lines.append(f"    from {', '.join(door_names(self.call.sources.get(name, ())))}")
-        lines += [f"Why you are asked: {self.reason}"]
+            lines.append(f"    from {', '.join(self.call.sources.get(name, ()))}")
+        lines += f"Why you are asked: {self.reason}".split("\n")
         return "\n".join(map(printable, lines))
 
 
@@ -101,7 +130,7 @@ class Result:
     cost: float = 0
     """Spent in the session so far."""
     receipt_sha256: str | None = None
-    source: str = ""
+    source: str = field(default="", repr=False)
     filename: str = "program"
 
     @property
@@ -125,7 +154,7 @@ class Result:
             "output": self.output,
             "result": self.value,
             "note": self.note,
-            "calls": [call.as_json() for call in self.calls],
+            "calls": [call.public.as_json() for call in self.calls],
             "cost": self.cost,
             "steps": self.steps,
             "receipt_sha256": self.receipt_sha256,
@@ -148,13 +177,13 @@ class Observer:
         """Silence, and having nobody to ask, are a no."""
 
     def call(self, call: Call) -> None:
-        """A call has been admitted and paid for, and is about to go out."""
+        """A call has been admitted, and is about to go out. Show `call.public`, not `call`."""
 
     def refusal(self, call: Call, problem: Problem) -> None:
-        """A call is not made. Its arguments may hold secrets: ask `Start.is_secret` before showing them."""
+        """A call is not made. Its `id` is the one that it would have had."""
 
     def reply(self, call: Call, reply: Reply) -> None:
-        """`reply.secret` is true if the host, the manifest or a budget makes it a secret."""
+        """`reply.secret` is true if any part of it is a secret, or if the call was handed one."""
 
     def effect(self, effect: str, value: int) -> None:
         """The program read the `clock` (microseconds since 1970) or was given its seed (`rand`)."""

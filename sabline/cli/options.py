@@ -16,7 +16,9 @@ Deny = Annotated[list[str] | None, Option("--deny", metavar="GRANTS", help="An e
 Budget = Annotated[
     list[str] | None, Option("--budget", metavar="FILE", help="A budget file. A call must pass every one given.")
 ]
-Task = Annotated[str | None, Option("--task", metavar="TEXT", help="The user's request, which programs read as `task`.")]
+Task = Annotated[
+    str | None, Option("--task", metavar="TEXT", help="The user's request, which programs read as `task`.")
+]
 Input = Annotated[list[str] | None, Option("--input", metavar="NAME=JSON", help="Define a global. May repeat.")]
 Now = Annotated[str | None, Option("--now", metavar="TIME", help="Fix the clock, as in 2026-03-01T09:00:00Z.")]
 Seed = Annotated[int | None, Option("--seed", metavar="N", help="Fix the random numbers.")]

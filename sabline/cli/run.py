@@ -1,0 +1,99 @@
+"""`sabline run`."""
+
+from typing import Annotated
+
+import typer
+
+from sabline.cli import options
+from sabline.cli.common import claim_stdin, claim_stdout, parse_inputs, print_json, read_program_bytes, warn
+from sabline.cli.terminal import Printer, Trace, show_error, terminal_approver
+from sabline.errors import Problem, Refusal, SetupError
+from sabline.events import Observer, Start
+from sabline.hosts import load_tools
+from sabline.hosts.stdio import StdioDoor
+from sabline.session import Session
+from sabline.session.settings import ASK_TIMEOUT, TOOL_TIMEOUT, Approve
+
+
+def command(
+    program: Annotated[str, typer.Argument(metavar="PROGRAM", help="The program's file, or - for standard input.")],
+    tools: options.Tools = None,
+    allow: options.Allow = None,
+    deny: options.Deny = None,
+    budget: options.Budget = None,
+    task: options.Task = None,
+    inputs: options.Input = None,
+    now: options.Now = None,
+    seed: options.Seed = None,
+    tool_timeout: options.ToolTimeout = TOOL_TIMEOUT,
+    ask_timeout: options.AskTimeout = ASK_TIMEOUT,
+    preflight: Annotated[
+        bool, typer.Option("--preflight", help="Refuse the program before its first call if `check` finds a fault.")
+    ] = False,
+    receipt: Annotated[
+        str | None, typer.Option("--receipt", metavar="FILE", help="Record the run in a new file.")
+    ] = None,
+    require_confinement: options.RequireConfinement = False,
+    as_json: options.Json = False,
+) -> None:
+    """Run a program through the door.
+
+    With a manifest, standard input and output carry the door's protocol. Otherwise the program's output goes to
+    standard output, and a trace of its calls to standard error.
+    """
+    stdout = claim_stdout()
+    values = parse_inputs(inputs)
+    source, filename = read_program_bytes(program) if program != "-" else (None, "")
+    door = None
+
+    def open_door() -> StdioDoor:
+        nonlocal door
+        if program == "-":
+            message = "the program cannot come from standard input, which a manifest's tools use"
+            raise SetupError(Problem("E201", message, "put the program in a file"))
+        door = StdioDoor(claim_stdin(), stdout.fileno(), tool_timeout, ask_timeout, error_as_data=as_json)
+        return door
+
+    with load_tools(tools, door=open_door, alarm=True) as host:
+        if source is None:
+            source, filename = read_program_bytes(program)
+        observers: list[Observer] = [_Preflight()] if preflight else []
+        approve: Approve | None
+        if door:
+            observers.append(door)
+            approve = door.ask if host.manifest.ask else None
+        else:
+            observers += [] if as_json else [Trace(), Printer(stdout)]
+            approve = terminal_approver(ask_timeout)
+        with Session(
+            host,
+            budget=budget,
+            allow=allow,
+            deny=deny,
+            task=task,
+            inputs=values,
+            approve=approve,
+            now=now,
+            seed=seed,
+            tool_timeout=tool_timeout,
+            ask_timeout=ask_timeout,
+            receipt=receipt,
+            require_confinement=require_confinement,
+            observers=observers,
+        ) as session:
+            for warning in session.warnings:
+                warn(warning)
+            result = session.run(source, filename=filename)
+    if not as_json:
+        show_error(result)
+    elif not door:
+        print_json(result.as_json())
+    raise typer.Exit(0 if result.ok else 1)
+
+
+class _Preflight(Observer):
+    def start(self, start: Start) -> None:
+        from sabline.review.check import preflight
+
+        if problem := preflight(start.source, start.manifest, start.budgets, start.inputs):
+            raise Refusal(problem)

@@ -1,0 +1,57 @@
+"""Several sources of tools as one."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from contextlib import ExitStack
+
+from sabline.errors import Problem, SetupError
+from sabline.events import Call, Reply
+from sabline.hosts.base import Host, Patience
+from sabline.manifest import Ceiling, Manifest
+
+
+class CombinedHost(Host):
+    """Closing it closes `owned`, and leaves the hosts that the caller made to the caller."""
+
+    def __init__(self, hosts: Sequence[Host], owned: ExitStack) -> None:
+        self.hosts = tuple(hosts)
+        self._host_of: dict[str, Host] = {}
+        for host in hosts:
+            for name in host.manifest.tools:
+                if name in self._host_of:
+                    both = f"{self._host_of[name].manifest.origin} and {host.manifest.origin}"
+                    raise SetupError(Problem("E203", f"{both} both offer a tool named `{name}`", "rename one of them"))
+                self._host_of[name] = host
+        self.manifest = hosts[0].manifest if len(hosts) == 1 else _combine([host.manifest for host in hosts])
+        self._owned = owned.pop_all()
+
+    def call(self, call: Call, patience: Patience) -> Reply:
+        return self._host_of[call.tool].call(call, patience)
+
+    def close(self) -> None:
+        self._owned.close()
+
+
+def _combine(manifests: Sequence[Manifest]) -> Manifest:
+    restricting = [manifest for manifest in manifests if manifest.allow or manifest.ceiling != Ceiling()]
+    if len(restricting) > 1:
+        message = f"{restricting[0].origin} and {restricting[1].origin} each have an `allow` or a `ceiling`"
+        raise SetupError(Problem("E203", message, "state both in one of the manifests"))
+    tools = {name: tool for manifest in manifests for name, tool in manifest.tools.items()}
+    ask = any(manifest.ask for manifest in manifests)
+    if not restricting:
+        return Manifest(tools, ask=ask, origin="the tools")
+    (main,) = restricting
+    others = [name for name in tools if name not in main.tools]
+    return Manifest(tools, _extended(main.allow, others), main.ceiling, ask, origin=main.origin)
+
+
+def _extended(allow: tuple[str, ...], others: list[str]) -> tuple[str, ...]:
+    """A manifest's `allow` speaks for its own tools, and for another source's only where it names them."""
+    grants = [grant.strip() for entry in allow for grant in entry.split(",")]
+    if not grants or {"tool", "all"} & set(grants):
+        return allow
+    named = {re.split("[:@]", grant)[1] for grant in grants if grant.startswith("tool:")}
+    return (*allow, *(f"tool:{name}" for name in others if name not in named))

@@ -1,0 +1,149 @@
+"""Tools that are Python functions, given as such or as a `.py` file."""
+
+from __future__ import annotations
+
+import inspect
+import itertools
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable, Mapping
+from types import CoroutineType, FunctionType, MethodType, ModuleType
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from sabline.errors import Citation, Problem, SetupError
+from sabline.events import Call, Reply
+from sabline.hosts.base import Host, Patience
+from sabline.hosts.encoding import encode_result
+from sabline.hosts.signatures import Signature, describe
+from sabline.manifest import Manifest
+
+Function = Callable[..., Any]
+
+_described: WeakKeyDictionary[Function, dict[tuple[str, bool], Signature]] = WeakKeyDictionary()
+_module_numbers = itertools.count(1)
+
+
+class _Overdue(BaseException):
+    """Not an `Exception`, so that the tool's own handlers let it by."""
+
+
+class FunctionHost(Host):
+    """Plain functions run on the thread that runs the program, where their connections and thread-locals are.
+
+    So only a signal can interrupt one. A process that owns its signals and calls from its main thread passes
+    `alarm`; otherwise a function that overruns is refused when it returns.
+    """
+
+    def __init__(self, functions: Mapping[str, Function], origin: str = "the Python tools", alarm: bool = False):
+        self._tools = {name: (function, _signature(name, function)) for name, function in functions.items()}
+        self.manifest = Manifest({name: entry[1].tool for name, entry in self._tools.items()}, origin=origin)
+        self._alarm = alarm
+        if alarm:
+            signal.signal(signal.SIGALRM, _interrupt)
+
+    def call(self, call: Call, patience: Patience) -> Reply:
+        started = time.monotonic()
+        try:
+            outcome = self._start(call, patience.tool_timeout)
+        except _Overdue:
+            raise patience.too_late(call) from None
+        if not isinstance(outcome, Reply):
+            return patience.result(call, patience.schedule(_finish(outcome)))
+        if time.monotonic() - started > patience.tool_timeout:
+            raise patience.too_late(call)
+        return outcome
+
+    def _start(self, call: Call, seconds: float) -> Reply | CoroutineType[Any, Any, Any]:
+        function, signature = self._tools[call.tool]
+        if self._alarm:
+            signal.setitimer(signal.ITIMER_REAL, min(seconds, 1e8), 1)
+        try:
+            value = signature.apply(function, call.arguments)
+            return value if type(value) is CoroutineType else encode_result(value)
+        except (Exception, SystemExit) as error:
+            return _failure(error)
+        finally:
+            if self._alarm:
+                signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+async def _finish(coroutine: CoroutineType[Any, Any, Any]) -> Reply:
+    try:
+        return encode_result(await coroutine)
+    except (Exception, SystemExit) as error:
+        return _failure(error)
+
+
+def _interrupt(*_: object) -> None:
+    raise _Overdue
+
+
+def _failure(error: BaseException) -> Reply:
+    return Reply(error=_summary(error))
+
+
+def _summary(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}".removesuffix(": ")
+
+
+def _signature(name: str, function: Function) -> Signature:
+    """Cached, since `run` is given the same functions again and again."""
+    is_method = isinstance(function, MethodType)
+    key = function.__func__ if isinstance(function, MethodType) else function
+    if not isinstance(key, FunctionType):
+        return describe(name, function)
+    known = _described.setdefault(key, {})
+    if (name, is_method) not in known:
+        known[name, is_method] = describe(name, function)
+    return known[name, is_method]
+
+
+def functions_in(module: ModuleType) -> dict[str, Function]:
+    """Those that `__all__` lists or, without it, the public functions that the module itself defines."""
+    members = vars(module)
+    if "__all__" in members:
+        if missing := [name for name in members["__all__"] if name not in members]:
+            raise SetupError(Problem("E203", f"`__all__` lists `{missing[0]}`, which {module.__file__} does not have"))
+        names = members["__all__"]
+    else:
+        names = [name for name, member in members.items() if not name.startswith("_") and _made_in(module, member)]
+    return {name: members[name] for name in names if callable(members[name]) and not inspect.isclass(members[name])}
+
+
+def _made_in(module: ModuleType, member: Any) -> bool:
+    # Decorators such as `functools.cache` give an object that is no function, but says what it wraps.
+    wraps = inspect.getattr_static(member, "__wrapped__", None) is not None
+    return (wraps or inspect.isfunction(member)) and getattr(member, "__module__", None) == module.__name__
+
+
+def import_file(path: str, content: bytes) -> ModuleType:
+    """Run the operator's `.py` file as a module. Whatever goes wrong in it becomes a SetupError with its line."""
+    location = os.path.abspath(path)
+    module = ModuleType(f"_sabline_tools_{next(_module_numbers)}")
+    module.__file__ = location
+    sys.modules[module.__name__] = module  # Dataclasses and Pydantic look their module up.
+    # Last, not first: a file that a tool writes beside it must not stand in for a module that is loaded later.
+    if (folder := os.path.dirname(location)) not in sys.path:
+        sys.path.append(folder)
+    try:
+        source = content.decode("utf-16") if content[:2] in (b"\xff\xfe", b"\xfe\xff") else content
+        exec(compile(source, location, "exec", dont_inherit=True), vars(module))
+    except (Exception, SystemExit) as error:
+        del sys.modules[module.__name__]
+        raise _load_error(path, location, error) from None
+    return module
+
+
+def _load_error(path: str, location: str, error: BaseException) -> SetupError:
+    import traceback
+
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == location]
+    citation = Citation(path, frames[-1].lineno, frames[-1].line or "") if frames else None
+    cause = _summary(error)
+    if isinstance(error, SyntaxError) and error.filename == location:
+        citation, cause = Citation(path, error.lineno or None, (error.text or "").strip()), error.msg
+    advice = "install it in Sabline's environment" if isinstance(error, ModuleNotFoundError) else "correct the file"
+    return SetupError(Problem("E203", f"{path} failed as it was loaded: {cause}", advice, citation=citation))

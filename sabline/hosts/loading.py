@@ -1,0 +1,122 @@
+"""From whatever `--tools` or `tools=` was given to one host."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+from sabline.errors import Problem, SetupError
+from sabline.hosts.base import Host
+from sabline.hosts.combined import CombinedHost
+from sabline.hosts.stdio import ManifestHost
+from sabline.manifest import Manifest, parse_json_file
+
+if TYPE_CHECKING:
+    from sabline.hosts.stdio import StdioDoor
+
+Source = str | os.PathLike[str] | Callable[..., Any] | Mapping[str, Any] | ModuleType | Manifest | Host
+Tools = Source | Iterable[Source] | None
+
+_MAX_FILE_BYTES = 32 << 20
+
+
+def load_tools(tools: Tools, *, door: Callable[[], StdioDoor] | None = None, alarm: bool = False) -> CombinedHost:
+    """Raises SetupError, having closed whatever it had started. A `Host` that is passed in is never closed.
+
+    `door` gives the door through which a manifest's tools are called. `alarm` is as for `FunctionHost`.
+    """
+    # Every file is read first: a bad one is found before a server starts, and the door claims standard input
+    # before a Python tool can read from it.
+    sources = [_read(source) for source in _flatten(tools)]
+    stdio = door() if door and any(isinstance(source, Manifest) for source in sources) else None
+    with ExitStack() as owned:
+        hosts = [
+            source if isinstance(source, Host) else owned.enter_context(_open(source, stdio, alarm))
+            for source in sources
+        ]
+        return CombinedHost(hosts, owned)
+
+
+class _PythonFile:
+    def __init__(self, path: str, content: bytes) -> None:
+        self.path, self.content = path, content
+
+
+class _Servers:
+    def __init__(self, document: dict[str, Any], origin: str) -> None:
+        self.document, self.origin = document, origin
+
+
+def _flatten(tools: Tools) -> Iterator[Any]:
+    if isinstance(tools, Iterable) and not isinstance(tools, str | bytes | Mapping) and not callable(tools):
+        for item in tools:
+            yield from _flatten(item)
+    elif tools is not None:
+        yield tools
+
+
+def _read(source: Any) -> Any:
+    if isinstance(source, str | os.PathLike):
+        path = os.fspath(source)
+        content = read_file(path, _MAX_FILE_BYTES + 1)
+        if len(content) > _MAX_FILE_BYTES:
+            raise SetupError(Problem("E203", f"{path} is larger than {_MAX_FILE_BYTES >> 20} MiB"))
+        if path.lower().endswith(".py"):
+            return _PythonFile(path, content)
+        if path.lower().endswith((".yaml", ".yml")) and not content.lstrip().startswith(b"{"):
+            advice = "--tools takes a JSON or a .py file; a budget goes to --budget"
+            raise SetupError(Problem("E203", f"{path} is not JSON", advice))
+        return _document(parse_json_file(content, path), path, hashlib.sha256(content).hexdigest())
+    if isinstance(source, Mapping) and not all(map(callable, source.values())):
+        if source.keys() & {"mcpServers", "schema"}:
+            return _document(dict(source), "tools=", "")
+        raise SetupError(Problem("E203", "a dict of tools must map each name to a function"))
+    if isinstance(source, Mapping | ModuleType | Manifest | Host) or callable(source):
+        return source
+    advice = "give functions, a module, or the path of a .py file, a manifest or a file with mcpServers"
+    raise SetupError(Problem("E203", f"a value of type {type(source).__name__} is not a source of tools", advice))
+
+
+def _document(document: Any, origin: str, sha256: str) -> Manifest | _Servers:
+    if isinstance(document, dict) and "mcpServers" in document:
+        return _Servers(document, origin)
+    return Manifest.from_json(document, origin, sha256)
+
+
+def _open(source: Any, stdio: StdioDoor | None, alarm: bool) -> Host:
+    if isinstance(source, Manifest):
+        return ManifestHost(source, stdio)
+    if isinstance(source, _Servers):
+        from sabline.hosts.mcp import connect
+
+        return connect(source.document, source.origin)
+
+    from sabline.hosts.functions import FunctionHost, functions_in, import_file
+
+    if isinstance(source, _PythonFile | ModuleType):
+        module = import_file(source.path, source.content) if isinstance(source, _PythonFile) else source
+        origin = source.path if isinstance(source, _PythonFile) else source.__name__
+        if not (functions := functions_in(module)):
+            advice = "define functions whose names do not begin with _, or list imported ones in `__all__`"
+            raise SetupError(Problem("E203", f"{origin} has no public function", advice))
+        return FunctionHost(functions, origin, alarm)
+    if isinstance(source, Mapping):
+        return FunctionHost(source, alarm=alarm)
+    name = getattr(source, "__name__", None) or getattr(getattr(source, "func", None), "__name__", "")
+    if not name.isidentifier():
+        raise SetupError(Problem("E203", "a tool's function has no name", 'name it, as in tools={"search": function}'))
+    return FunctionHost({name: source}, f"the function {name}", alarm)
+
+
+def read_file(path: str, limit: int) -> bytes:
+    """At most `limit` bytes. Raises SetupError (E204)."""
+    try:
+        with open(path, "rb") as file:
+            return file.read(limit)
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or str(error)
+        raise SetupError(Problem("E204", f"{path[:300]} cannot be read: {cause.lower()}")) from None

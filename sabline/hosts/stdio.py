@@ -1,0 +1,132 @@
+"""The door over standard input and output: `sabline.tools-door/1` (SPEC.md, "The door's protocol")."""
+
+from __future__ import annotations
+
+import json
+import os
+import select
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from sabline import __version__
+from sabline.errors import Problem, Refusal
+from sabline.events import Call, Observer, Question, Reply, Result, Start
+from sabline.hosts.base import Host, Patience
+from sabline.hosts.lines import BadLine, LineReader, parse_approval, parse_reply
+from sabline.labels import Doors
+from sabline.manifest import Manifest
+
+PROTOCOL = "sabline.tools-door/1"
+
+T = TypeVar("T")
+
+# All ASCII, so that no host can take a character of a value for the end of a line.
+_encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
+
+
+class StdioDoor(Observer):
+    """The conversation with the process that started Sabline. It serves one run."""
+
+    def __init__(self, source: int, sink: int, tool_timeout: float, ask_timeout: float, error_as_data: bool = False):
+        self._reader = LineReader(source)
+        self._sink = sink
+        self._tool_timeout = tool_timeout
+        self._ask_timeout = ask_timeout
+        self._error_as_data = error_as_data
+        self._unfinished_line: list[str] = []
+        self._deaf = False
+
+    def start(self, start: Start) -> None:
+        self._start = start
+        self._send(
+            event="ready",
+            protocol=PROTOCOL,
+            sabline=__version__,
+            budget=start.budgets.summary,
+            tools=sorted(start.manifest.tools),
+            confinement=start.confinement,
+        )
+
+    def output(self, text: str, sources: Doors, steered_by: Doors) -> None:
+        *lines, rest = text.split("\n")
+        if lines:
+            lines[0] = "".join([*self._unfinished_line, lines[0]])
+            self._unfinished_line.clear()
+            self._write("".join(f'{{"event":"output","text":{_encode(line)}}}\n' for line in lines))
+        if rest:
+            self._unfinished_line.append(rest)
+
+    def end(self, result: Result, sources: Doors, steered_by: Doors) -> None:
+        if self._deaf:
+            return
+        if self._unfinished_line:
+            self._send(event="output", text="".join(self._unfinished_line), partial=True)
+        manifest, problem = self._start.manifest, result.problem
+        self._send(
+            event="exit",
+            status=0 if problem is None else 1,
+            **manifest.ceiling._asdict(),
+            calls_used=self._start.ledger.calls_used,
+            cost_used=result.cost,
+            manifest_sha256=manifest.sha256,
+            code=result.code,
+            message=problem.message if problem else result.note,
+            result=result.value,
+            receipt_sha256=result.receipt_sha256,
+            **({"error": problem and problem.as_json()} if self._error_as_data else {}),
+        )
+
+    def exchange(self, call: Call, patience: Patience) -> Reply:
+        self._send(event="call", **call.as_json())
+        reply = self._receive(parse_reply, call, patience.tool_timeout, "call")
+        if reply is None:
+            raise patience.too_late(call)
+        return reply
+
+    def ask(self, question: Question) -> bool:
+        self._send(event="ask", **question.as_json())
+        return self._receive(parse_approval, question.call, self._ask_timeout, "the question about call") is True
+
+    def _receive(self, parse: Callable[[bytes, int], T], call: Call, seconds: float, subject: str) -> T | None:
+        try:
+            line = self._reader.read(seconds)
+            return None if line is None else parse(line, call.id)
+        except EOFError:
+            message = f"the host closed standard input before it answered {subject} {call.id}"
+            advice = "with a manifest, whoever starts sabline answers each call; to run tools here, give a .py file"
+            raise Refusal(Problem("E324", message, advice)) from None
+        except BadLine as fault:
+            raise Refusal(Problem("E324", f"in answer to {subject} {call.id}, the host {fault}")) from None
+
+    def _send(self, **fields: Any) -> None:
+        self._write(_encode(fields) + "\n")
+
+    def _write(self, lines: str) -> None:
+        unsent = memoryview(lines.encode())
+        self._deaf = True  # Until the last byte is out: nothing may follow half a line.
+        try:
+            while unsent:
+                if not select.select([], [self._sink], [], min(self._tool_timeout, 1e8))[1]:
+                    message = f"the host read no events for {self._tool_timeout:g} seconds"
+                    raise Refusal(Problem("E324", message, "read standard output as the run goes"))
+                # A pipe that is ready takes this much without blocking.
+                unsent = unsent[os.write(self._sink, unsent[: select.PIPE_BUF]) :]
+        except OSError:
+            problem = Problem("E324", "the host closed standard output", "read events until `exit` has come")
+            raise Refusal(problem) from None
+        self._deaf = False
+
+
+class ManifestHost(Host):
+    """The tools of a manifest. Without a door they can be described, checked and budgeted for, but not called."""
+
+    def __init__(self, manifest: Manifest, door: StdioDoor | None = None) -> None:
+        self.manifest = manifest
+        self._door = door
+
+    def call(self, call: Call, patience: Patience) -> Reply:
+        if self._door is None:
+            message = f"{self.manifest.origin} describes {call.tool}, but no host is there to run it"
+            advice = "a manifest's tools run through `sabline run`; elsewhere, give Python functions or MCP servers"
+            raise Refusal(Problem("E324", message, advice))
+        return self._door.exchange(call, patience)

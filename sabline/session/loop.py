@@ -1,0 +1,258 @@
+"""One run: the loop that joins the worker, the doorkeeper, the host and the observers."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Awaitable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from sabline.budget import Budgets
+from sabline.door import Admitted, Doorkeeper, Ending
+from sabline.errors import Problem, ProgramError, Refusal, Span
+from sabline.events import WITHHELD, Call, Observer, Question, Reply, Result, Start
+from sabline.hosts.base import MAX_REPLY_BYTES, Cancelled, Host, Patience
+from sabline.labels import Doors
+from sabline.language.parser.source import decode_program
+from sabline.runtime.port import Answer, CallRequest, EffectAnswer, EffectRequest, Failed, Finished, Job, Output
+from sabline.session.settings import Settings
+from sabline.worker.handle import Worker
+
+CANCELLED = Problem("E608", "the run was cancelled")
+
+_NO_DOORS: Doors = frozenset()
+_LIMIT_NAMES = {"E601": "steps", "E602": "seconds", "E603": "memory_mb", "E604": "output_kb"}
+
+
+class Run:
+    def __init__(
+        self,
+        worker: Worker,
+        keeper: Doorkeeper,
+        budgets: Budgets,
+        host: Host,
+        observers: Sequence[Observer],
+        settings: Settings,
+        patience: Patience,
+    ) -> None:
+        self._worker = worker
+        self._keeper = keeper
+        self._budgets = budgets
+        self._host = host
+        self._observers = observers
+        self._settings = settings
+        self._patience = patience
+        self._source = ""
+        self._calls: list[Call] = []
+        self._output: list[str] = []
+        self._output_left = budgets.limits.output_bytes
+        self._span: Span | None = None
+        """Where the program is, while it waits for the host."""
+        self._started: list[Observer] = []
+
+    def execute(self, program: str | bytes, filename: str) -> Result:
+        """Whatever happens, the ledger is settled and each observer that saw the start sees the end."""
+        try:
+            last = self._start(program, filename) or self._serve()
+        except Refusal as refusal:
+            return self._abort(CANCELLED if self._patience.cancelled else refusal.problem, filename)
+        except Cancelled:
+            return self._abort(CANCELLED, filename)
+        except BaseException:
+            self._abort(CANCELLED, filename)
+            raise
+        ending = self._keeper.judge_end(last)
+        if ending.problem and ending.problem.code.startswith(("E3", "E6")):
+            self._worker.close()
+        hidden = ending.withheld or self._keeper.steered_by_secret  # A count of steps can spell a secret out.
+        return self._end(ending, filename, last.sources, last.steered_by, 0 if hidden else last.steps)
+
+    def _start(self, program: str | bytes, filename: str) -> Failed | None:
+        settings, manifest, limits = self._settings, self._host.manifest, self._budgets.limits
+        unreadable = None
+        try:
+            self._source = decode_program(program)
+        except ProgramError as error:
+            unreadable = Failed(error.problem, _NO_DOORS, _NO_DOORS, 0)
+        start = Start(
+            self._source,
+            filename,
+            manifest,
+            self._budgets,
+            settings.task,
+            settings.inputs,
+            self._worker.confinement,
+            self._keeper,
+        )
+        refusal = None
+        for observer in self._observers:
+            self._started.append(observer)
+            try:
+                observer.start(start)
+            except Refusal as raised:  # The others still start, so that they can report it.
+                refusal = refusal or raised
+        if unreadable:
+            return unreadable
+        if refusal:
+            raise refusal
+        tools = {name: tool.parameters for name, tool in manifest.tools.items()}
+        job = Job(self._source, tools, settings.task, settings.inputs, limits.steps, limits.memory_bytes)
+        self._worker.start(job, limits.seconds)
+        return None
+
+    def _serve(self) -> Finished | Failed:
+        worker = self._worker
+        while not self._patience.cancelled:
+            message = worker.receive()
+            if isinstance(message, Finished | Failed):
+                return message
+            self._span = message.span
+            if isinstance(message, CallRequest):
+                worker.answer(self._call(message))
+            elif isinstance(message, Output):
+                self._print(message)
+            else:
+                worker.answer(self._effect(message))
+            self._span = None
+        raise Cancelled
+
+    def _call(self, request: CallRequest) -> Answer:
+        keeper = self._keeper
+        try:
+            admitted = keeper.judge_call(request)
+            call = self._describe(request, admitted)
+            if admitted.question is not None and not self._ask(Question(call, admitted.question)):
+                raise keeper.declined(admitted, asked=self._settings.approve is not None)
+        except Refusal as refusal:
+            refused = self._describe(request, None)
+            for observer in self._observers:
+                observer.refusal(refused, refusal.problem)
+            raise
+        if self._patience.cancelled:
+            raise Cancelled
+        for observer in self._observers:
+            observer.call(call)
+        keeper.spend(admitted)
+        self._calls.append(call)
+
+        reply = self._host.call(call, self._patience)
+        if len(reply.result or reply.error or "") > MAX_REPLY_BYTES:
+            message = f"the reply to call {call.id} is larger than {MAX_REPLY_BYTES >> 20} MiB"
+            raise Refusal(Problem("E324", message, "have the tool give it in pages"))
+        wanted = reply.result is not None and keeper.reads_reply(call.tool)
+        door = keeper.take_reply(
+            admitted,
+            _parse(call, reply) if wanted else None,
+            failed=reply.result is None,
+            cost=reply.cost,
+            secret=reply.secret,
+        )
+        if self._observers:
+            marked = reply._replace(secret=keeper.reply_holds_secret(door))
+            for observer in self._observers:
+                observer.reply(call, marked)
+        return Answer(door, reply.result, reply.error)
+
+    def _describe(self, request: CallRequest, admitted: Admitted | None) -> Call:
+        keeper = self._keeper
+        if admitted:
+            number, sources, steered_by, clauses = (
+                admitted.id,
+                admitted.sources,
+                admitted.steered_by,
+                admitted.decided_by,
+            )
+        else:
+            number, clauses = keeper.calls_used + 1, ()
+            sources = {name: keeper.names(doors) for name, doors in request.sources.items()}
+            steered_by = keeper.names(request.steered_by) if request.steered_by else []
+        call = Call(number, request.tool, request.arguments, sources, steered_by, request.span.line, clauses, request)
+        if keeper.steered_by_secret or keeper.holds_secret(request.steered_by):
+            return self._redact(call, {*request.arguments, *request.sources})
+        secret = {name for name, doors in request.sources.items() if keeper.holds_secret(doors)}
+        return self._redact(call, secret) if secret else call
+
+    def _redact(self, call: Call, secret: set[str]) -> Call:
+        """A name can spell a secret too, so of those that a secret touched only the manifest's own are kept."""
+        tool = self._host.manifest.tools.get(call.tool)
+        unknown = secret - set(tool.parameters if tool else ())
+        public = call._replace(
+            tool=call.tool if tool else WITHHELD,
+            arguments={k: WITHHELD if k in secret else v for k, v in call.arguments.items() if k not in unknown},
+            sources={name: doors for name, doors in call.sources.items() if name not in unknown},
+            request=None,
+        )
+        return call._replace(redacted=public)
+
+    def _ask(self, question: Question) -> bool:
+        for observer in self._observers:
+            observer.question(question)
+        approved = self._settings.approve is not None and self._await_answer(question)
+        for observer in self._observers:
+            observer.answer(question, approved)
+        return approved
+
+    def _await_answer(self, question: Question) -> bool:
+        """Only `True`, given in time, is a yes."""
+        assert self._settings.approve is not None
+        deadline = time.monotonic() + self._settings.ask_timeout
+        answer = self._settings.approve(question)
+        if isinstance(answer, Awaitable):
+            answer = self._patience.schedule(answer)
+        if not isinstance(answer, bool) and hasattr(answer, "add_done_callback"):
+            done = self._patience.wait(answer, deadline - time.monotonic())
+            return done and not answer.cancelled() and answer.result() is True
+        return answer is True and time.monotonic() <= deadline
+
+    def _print(self, output: Output) -> None:
+        self._keeper.judge_output(output)
+        text = output.text
+        self._output_left -= len(text) if text.isascii() else len(text.encode(errors="surrogatepass"))
+        if self._output_left < 0:
+            raise Refusal(Problem("E604", f"the program printed more than {self._budgets.limits.output_kb} KiB"))
+        for observer in self._observers:
+            observer.output(text, output.sources, output.steered_by)
+        self._output.append(text)
+
+    def _effect(self, request: EffectRequest) -> EffectAnswer:
+        sources = self._keeper.judge_effect(request)
+        value = self._settings.read_clock() if request.effect == "clock" else self._settings.draw_seed()
+        for observer in self._observers:
+            observer.effect(request.effect, value)
+        return EffectAnswer(value, sources)
+
+    def _abort(self, problem: Problem, filename: str) -> Result:
+        self._worker.close()
+        ending = self._keeper.abort(problem._replace(span=problem.span or self._span))
+        return self._end(ending, filename, _NO_DOORS, _NO_DOORS, 0)
+
+    def _end(self, ending: Ending, filename: str, sources: Doors, steered_by: Doors, steps: int) -> Result:
+        problem = ending.problem
+        if problem and not problem.citation and problem.code in _LIMIT_NAMES:
+            problem = problem._replace(citation=self._budgets.limit_citation(_LIMIT_NAMES[problem.code]))
+        result = Result(
+            problem=problem,
+            output="".join(self._output),
+            value=ending.value,
+            calls=self._calls,
+            note=ending.withheld,
+            steps=steps,
+            cost=self._keeper.cost_used,
+            source=self._source,
+            filename=filename,
+        )
+        for observer in self._started:
+            try:
+                result = observer.end(result, sources, steered_by) or result
+            except Refusal as refusal:
+                result = replace(result, problem=result.problem or refusal.problem, value=None)
+        return result
+
+
+def _parse(call: Call, reply: Reply) -> Any:
+    try:
+        return json.loads(reply.result or b"null")
+    except (RecursionError, ValueError):
+        message = f"the reply to call {call.id} is nested too deeply, or has a number that is too long"
+        raise Refusal(Problem("E324", message)) from None

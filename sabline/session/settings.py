@@ -1,0 +1,100 @@
+"""What the host fixes for a whole session, checked once."""
+
+from __future__ import annotations
+
+import json
+import keyword
+import os
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING, Any
+
+from sabline.errors import Problem, SetupError
+from sabline.events import Question
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+TOOL_TIMEOUT = 120.0
+ASK_TIMEOUT = 600.0
+
+Approve = Callable[[Question], "bool | Awaitable[bool] | Future[bool]"]
+Now = datetime | str | Callable[[], datetime]
+Seed = int | Callable[[], int]
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+class Settings:
+    def __init__(
+        self,
+        task: str | None,
+        inputs: Mapping[str, Any] | None,
+        approve: Approve | None,
+        now: Now | None,
+        seed: Seed | None,
+        tool_timeout: float,
+        ask_timeout: float,
+    ) -> None:
+        if task is not None and not isinstance(task, str):
+            raise _wrong("the task must be text")
+        if approve is not None and not callable(approve):
+            raise _wrong("`approve` must be a function that takes a question and gives True or False")
+        if not (seed is None or callable(seed) or (type(seed) is int and 0 <= seed < 1 << 64)):
+            raise _wrong("the seed must be a whole number from 0 to 2**64 - 1")
+        self.task = task
+        self.inputs = {name: _input(name, value) for name, value in (inputs or {}).items()}
+        self.approve = approve
+        self.tool_timeout = _seconds("tool", tool_timeout)
+        self.ask_timeout = _seconds("ask", ask_timeout)
+        self._now = now if now is None or callable(now) else _microseconds(now)
+        self._seed = seed
+
+    def read_clock(self) -> int:
+        if callable(self._now):
+            return _microseconds(self._now())
+        return time.time_ns() // 1000 if self._now is None else self._now
+
+    def draw_seed(self) -> int:
+        if callable(self._seed):
+            return self._seed()
+        return int.from_bytes(os.urandom(6)) if self._seed is None else self._seed  # Exact in any JSON reader.
+
+
+def _wrong(message: str, advice: str | None = None) -> SetupError:
+    return SetupError(Problem("E201", message, advice))
+
+
+def _seconds(kind: str, value: float) -> float:
+    if not (isinstance(value, int | float) and value > 0):
+        raise _wrong(f"the {kind} timeout must be a number of seconds above 0")
+    return value
+
+
+def _microseconds(moment: datetime | str) -> int:
+    """A time without a zone is in UTC, so that a run does not depend on the machine."""
+    try:
+        parsed = moment if isinstance(moment, datetime) else datetime.fromisoformat(moment)
+        in_utc = parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+    except (TypeError, ValueError, OverflowError):
+        raise _wrong(f"`{moment}` is not a time in ISO 8601", "write it as in 2026-03-01T09:00:00Z") from None
+    return (in_utc - _EPOCH) // timedelta(microseconds=1)
+
+
+def _input(name: str, value: Any) -> Any:
+    """A copy as JSON data, which later changes to `value` do not reach."""
+    if not (isinstance(name, str) and name.isidentifier()) or keyword.iskeyword(name) or name.startswith("__"):
+        raise _wrong(f"an input cannot be named `{name}`", "name it as you would a variable")
+    if name == "task":
+        raise _wrong("an input cannot be named `task`", "give the user's request with --task")
+    try:
+        return json.loads(json.dumps(value, allow_nan=False, default=_as_json_data))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise _wrong(f"the input `{name}` is not JSON data: {error}") from None
+
+
+def _as_json_data(value: Any) -> Any:
+    from pydantic_core import to_jsonable_python
+
+    return to_jsonable_python(value)
