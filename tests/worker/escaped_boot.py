@@ -13,7 +13,7 @@ class PlainPython:
     def __init__(self, port):
         from sabline.runtime import port as messages
 
-        self.names = {**vars(messages), "port": port, "send": port.send, "NONE": frozenset()}
+        self.names = {**vars(messages), "__name__": "escaped", "port": port, "send": port.send, "NONE": frozenset()}
         self.names["HERE"] = messages.Span(1, 0, 1, 1)
 
     def run(self, job):
