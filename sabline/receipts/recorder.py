@@ -1,0 +1,151 @@
+"""What a receipt says of each event, and what it withholds."""
+
+from __future__ import annotations
+
+import os
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import Any
+
+from sabline import __version__
+from sabline.errors import Citation, Problem
+from sabline.events import WITHHELD, Call, LedgerView, Observer, Question, Reply, Result, Start
+from sabline.labels import Doors
+from sabline.receipts.chain import FORMAT
+
+Fields = dict[str, Any]
+
+
+class Recorder(Observer, ABC):
+    """Turns events into lines. The writer stores them, and a replay compares them with those that were stored."""
+
+    _ledger: LedgerView
+
+    def __init__(self) -> None:
+        self._has_begun = False
+        self._approved: int | None = None
+
+    @abstractmethod
+    def record(self, event: str, fields: Fields, result: bytes | None = None) -> None:
+        """`result` is a tool's reply, still as JSON text."""
+
+    def start(self, start: Start) -> None:
+        self._ledger = start.ledger
+        if not self._has_begun:
+            self._has_begun = True
+            self.record("session", _session(start))
+        fields = {"filename": start.filename, "program": start.source, "confinement": start.confinement}
+        # Whoever wrote this program may have read the secret that steers the session.
+        self.record("run", _without(fields, ["program"]) if self._ledger.steered_by_secret else fields)
+
+    def question(self, question: Question) -> None:
+        fields = {"id": question.call.id, **_call(question.call), "reason": question.reason}
+        self.record("question", _without(fields, ["reason"]) if question.call.redacted else fields)
+
+    def answer(self, question: Question, approved: bool) -> None:
+        self._approved = question.call.id if approved else None
+        self.record("answer", {"id": question.call.id, "approve": approved})
+
+    def call(self, call: Call) -> None:
+        verdict = "approved" if self._approved == call.id else "allowed"
+        self._approved = None
+        self._judged(call, verdict, [clause.citation for clause in call.decided_by])
+
+    def refusal(self, call: Call, problem: Problem) -> None:
+        self._judged(call, problem.code, [problem.citation] if problem.citation else [])
+
+    def reply(self, call: Call, reply: Reply) -> None:
+        fields: Fields = {"id": call.id} if reply.cost is None else {"id": call.id, "cost": reply.cost}
+        if reply.secret or call.redacted or self._ledger.steered_by_secret:
+            self.record("reply", {**fields, "withheld": ["result"]})
+        elif reply.result is None:
+            self.record("reply", {**fields, "error": reply.error})
+        else:
+            self.record("reply", fields, reply.result)
+
+    def effect(self, effect: str, value: int) -> None:
+        self.record(effect, {"value": value})
+
+    def output(self, text: str, sources: Doors, steered_by: Doors) -> None:
+        fields = {"text": text, "from": self._ledger.names(sources)}
+        self.record("output", _without(fields, ["text"]) if self._is_secret(sources, steered_by) else fields)
+
+    def end(self, result: Result, sources: Doors, steered_by: Doors) -> Result | None:
+        problem, withheld = result.problem, []
+        if result.note or self._is_secret(sources, steered_by):
+            withheld = ["error" if problem else "result"]
+            problem = problem and Problem(problem.code, WITHHELD, span=problem.span, citation=problem.citation)
+        fields = {
+            "code": result.code,
+            "error": problem and problem.as_json(),
+            "result": None if withheld else result.value,
+            "from": self._ledger.names(sources),
+            "steps": result.steps,
+            "calls_used": self._ledger.calls_used,
+            "cost_used": result.cost,
+        }
+        self.record("end", {**fields, "withheld": withheld} if withheld else fields)
+        return None
+
+    def _judged(self, call: Call, verdict: str, citations: Iterable[Citation]) -> None:
+        decided_by = [citation._asdict() for citation in citations]
+        self.record("call", {"id": call.id, **_call(call), "verdict": verdict, "decided_by": decided_by})
+
+    def _is_secret(self, sources: Doors, steered_by: Doors) -> bool:
+        ledger = self._ledger
+        return ledger.steered_by_secret or ledger.holds_secret(sources) or ledger.holds_secret(steered_by)
+
+
+def _session(start: Start) -> Fields:
+    budgets = start.budgets
+    secrets = [
+        door for budget in budgets.each for secret in budget.secrets for door in secret.doors if not door.is_tool
+    ]
+    hidden = [
+        name
+        for name in start.inputs
+        if any(door.source == "input" and door.path[:1] in ((), ("*",), (name,)) for door in secrets)
+    ]
+    fields = {
+        "schema": FORMAT,
+        "sabline": __version__,
+        "python": "{}.{}.{}".format(*sys.version_info),
+        "tools": start.manifest.as_json(),
+        "manifest_sha256": start.manifest.sha256,
+        "budgets": [file._asdict() for file in budgets.files],
+        "allow": list(budgets.allow),
+        "deny": list(budgets.deny),
+        "folder": _working_folder(),
+        "task": start.task,
+        "inputs": {name: WITHHELD if name in hidden else value for name, value in start.inputs.items()},
+    }
+    if hidden:
+        fields["withheld"] = [f"inputs.{name}" for name in hidden]
+    return _without(fields, ["task"]) if any(door.source == "task" for door in secrets) else fields
+
+
+def _call(call: Call) -> Fields:
+    public = call.public
+    fields = {
+        "tool": public.tool,
+        "line": call.line,
+        "arguments": public.arguments,
+        "from": public.sources,
+        "steered_by": public.steered_by,
+    }
+    if call.redacted:
+        hidden = [f"arguments.{name}" for name, value in public.arguments.items() if value is WITHHELD]
+        fields["withheld"] = hidden if len(public.arguments) == len(call.arguments) and hidden else ["arguments"]
+    return fields
+
+
+def _without(fields: Fields, names: list[str]) -> Fields:
+    return {**fields, **dict.fromkeys(names), "withheld": [*fields.get("withheld", ()), *names]}
+
+
+def _working_folder() -> str | None:
+    try:
+        return os.getcwd()
+    except OSError:
+        return None

@@ -1,0 +1,108 @@
+"""Writes a receipt as its session runs."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+from contextlib import suppress
+from dataclasses import replace
+
+from sabline.errors import Problem, Refusal, SetupError
+from sabline.events import Result
+from sabline.labels import Doors
+from sabline.receipts.chain import seal
+from sabline.receipts.recorder import Fields, Recorder
+
+_to_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+_sync = getattr(os, "fdatasync", os.fsync)
+
+
+class Receipt(Recorder):
+    """One session's receipt. `path` is a new file or, if it is a folder or ends in a slash, where to make one.
+
+    A line that cannot be written ends the run with E325, and so does every later run.
+    """
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        super().__init__()
+        path = os.fspath(path)
+        try:
+            if path.endswith(os.sep) or os.path.isdir(path):
+                os.makedirs(path, 0o700, exist_ok=True)
+                path = os.path.join(
+                    path, f"{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}-{os.urandom(4).hex()}.jsonl"
+                )
+            self.path = os.path.abspath(path)
+            self._descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_APPEND, 0o600)
+        except FileExistsError:
+            advice = "name a new file, or a folder: a receipt is never overwritten"
+            raise SetupError(Problem("E204", f"the receipt {path} exists already", advice)) from None
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", error)
+            raise SetupError(Problem("E204", f"the receipt {path} cannot be created: {cause}")) from None
+        _sync_folder(os.path.dirname(self.path))
+        self._last_hash = ""
+        self._size = 0
+        self._began = time.monotonic()
+        self._failure: Problem | None = None
+        self._run_is_open = False
+
+    def record(self, event: str, fields: Fields, result: bytes | None = None) -> None:
+        if self._failure and not (event == "end" and self._run_is_open):
+            raise Refusal(self._failure)
+        if event == "session":
+            self._began = time.monotonic()
+            fields = {"schema": fields["schema"], "time": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()), **fields}
+        line = {"event": event, **fields, "ms": round((time.monotonic() - self._began) * 1000)}
+        body = _to_json(line)[:-1].encode()
+        if result is not None:  # In JSON a line break can only be white space.
+            body = b"".join([body, b',"result":', result.replace(b"\n", b" ").replace(b"\r", b" ")])
+        if event == "end":
+            self._run_is_open = False
+        self._append(body, sync=event in ("call", "end"))
+        if event == "run":
+            self._run_is_open = True
+
+    def end(self, result: Result, sources: Doors, steered_by: Doors) -> Result:
+        super().end(result, sources, steered_by)
+        return replace(result, receipt_sha256=self._last_hash)
+
+    def close(self) -> None:
+        """A receipt of nothing is removed, so that its name can be used again."""
+        descriptor, self._descriptor = self._descriptor, -1
+        if descriptor >= 0:
+            with suppress(OSError):
+                if not self._size and os.path.samestat(os.fstat(descriptor), os.lstat(self.path)):
+                    os.remove(self.path)
+            os.close(descriptor)
+
+    def _append(self, body: bytes, sync: bool) -> None:
+        digest, ending = seal(self._last_hash, body)
+        line = body + ending
+        try:
+            written = os.write(self._descriptor, line)
+            while written < len(line):
+                written += os.write(self._descriptor, memoryview(line)[written:])
+            if sync:
+                _sync(self._descriptor)
+                if not os.fstat(self._descriptor).st_nlink:
+                    raise OSError(0, "it has been deleted")
+            self._last_hash, self._size = digest, self._size + len(line)
+        except BaseException as error:
+            with suppress(OSError):  # Half a line would spoil the line that says what happened.
+                os.ftruncate(self._descriptor, self._size)
+            if not isinstance(error, OSError):
+                raise
+            self._failure = Problem("E325", f"the receipt cannot be written: {error.strerror}")
+            raise Refusal(self._failure) from None
+
+
+def _sync_folder(folder: str) -> None:
+    """So that the file's name survives a power cut too. Not every file system can do it."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
