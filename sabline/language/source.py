@@ -60,17 +60,29 @@ def _without_fence(text: str) -> str:
     first_line = text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1
     opening = _FENCE.match(text, first_line)
     if not opening:
+        _refuse_text_before_fence(text)
         return text
     fence, lines_before = opening["fence"], text.count("\n", 0, first_line)
     body, _, last_line = text[opening.end() :].rstrip().rpartition("\n")
     closing = last_line.strip()
     if not closing.startswith(fence) or closing.strip(fence[0]):
+        if fence[0] == "~":  # `~~~x` is also Python
+            return text
         # A model that ran out of tokens leaves its fence open, and half a program must not run.
         column = opening.start("fence") - first_line
         span = Span(lines_before + 1, column, lines_before + 1, column + len(fence))
         message = "this code fence is not closed by the last line, so the program is cut short or has text after it"
         raise ProgramError(Problem("E101", message, "send the whole program, and nothing after it", span))
     return "\n" * lines_before + body + "\n"
+
+
+def _refuse_text_before_fence(text: str) -> None:
+    before, fence, _ = text.partition("\n```")
+    may_be_in_a_string = '"""' in before or "'''" in before or before.endswith("\\")
+    if fence and not may_be_in_a_string:
+        line = before.count("\n") + 2
+        advice = "send the program alone, with or without one code fence around all of it"
+        raise ProgramError(Problem("E101", "there is text before this code fence", advice, Span(line, 0, line, 3)))
 
 
 def _too_large() -> ProgramError:

@@ -90,7 +90,7 @@ def _reduce(production: Production, entries: list[_Entry], last: Span) -> _Entry
             nesting = child_nesting
     children: list[Any] = []
     for place, splice in production.children:
-        value = None if place is None else entries[place][0]
+        value: Any = None if place is None else entries[place][0]
         if not splice:
             children.append(value)
         elif children:
@@ -111,5 +111,5 @@ def _reduce(production: Production, entries: list[_Entry], last: Span) -> _Entry
 
 
 def _too_tall(span: Span) -> ProgramError:
-    help = "keep a chain of operators, calls or `elif`s to 1,000 links: use a loop, a dict, `sum` or `join`"
+    help = f"keep nesting to {MAX_NESTING} levels and a chain to 1,000 links: use variables, a loop or a dict"
     return too_large(span, "this is chained or nested too deeply", help)

@@ -1,4 +1,4 @@
-"""An f-string as a run of tokens, under the rules of Python 3.11: the string ends first, and then its fields are read."""
+"""An f-string as tokens, by the rules of Python 3.11: the string ends first, and then its fields are read."""
 
 from __future__ import annotations
 

@@ -50,14 +50,15 @@ def _mark_with_items(line: list[Token]) -> None:
     opening = 2 if line[0].kind == "async" else 1
     if [token.kind for token in line[opening - 1 : opening + 1]] != ["with", "("]:
         return
-    depth = 0
+    depth = lambdas = 0
     for token, following in pairwise(line[opening:]):
         depth += (token.kind in CLOSERS) - (token.kind in CLOSERS.values())
         if depth == 0:
             if following.kind == ":":
                 line[opening] = line[opening]._replace(kind="_WITH_ITEMS_OPEN")
             return
-        if depth == 1 and (
-            token.kind in ("for", "yield", ":=") or (token.kind, following.kind) in (("(", ")"), ("(", "*"), (",", "*"))
-        ):
-            return
+        if depth == 1:
+            lambdas += (token.kind == "lambda") - (token.kind == ":")
+            begins_tuple = (token.kind, following.kind) in (("(", ")"), ("(", "*"), (",", "*")) and not lambdas
+            if begins_tuple or token.kind in ("for", "yield", ":="):
+                return

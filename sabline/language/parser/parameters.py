@@ -1,4 +1,4 @@
-"""Builders for the parameters of functions and lambdas. The grammar takes them in any order; the order is checked here."""
+"""Builders for the parameters of functions and lambdas. The grammar takes any order, and it is checked here."""
 
 from __future__ import annotations
 

@@ -113,9 +113,9 @@ def mapping_pattern(at: Span, *entries: Keyed | Token) -> ast.MatchMapping:
             rest = entry
             continue
         if not isinstance(entry.key, ast.Attribute):
-            if _constant(entry.key) in seen:
+            if _identity(entry.key) in seen:
                 raise invalid(entry.key, "this key stands twice in the mapping pattern", "remove one of them")
-            seen.add(_constant(entry.key))
+            seen.add(_identity(entry.key))
         keys.append(entry.key)
         patterns.append(entry.pattern)
     return placed(at, ast.MatchMapping(keys, patterns, rest.value if rest else None))
@@ -155,6 +155,14 @@ def _constant(literal: Any) -> Any:
     return literal.value
 
 
+def _identity(key: ast.expr) -> str:
+    """Equal for equal keys. It is text because a program could choose numbers whose hashes all collide."""
+    value = _constant(key)
+    if not isinstance(value, int | float | complex):
+        return repr(value)
+    return " ".join(hex(int(part)) if part % 1 == 0 else repr(part) for part in (value.real, value.imag))
+
+
 def _refuse_fstring(value: ast.expr) -> None:
     if isinstance(value, ast.JoinedStr):
         raise invalid(value, "a pattern cannot hold an f-string", 'use a guard: `case text if text == f"…":`')
@@ -181,17 +189,23 @@ def _refuse_catch_all(pattern: ast.pattern | None, others: str) -> None:
 
 
 def _bound_names(pattern: ast.pattern) -> list[tuple[str, ast.pattern]]:
-    if isinstance(pattern, ast.MatchOr):
-        first, *others = map(_bound_names, pattern.patterns)
-        expected = {name for name, _ in first}
-        for alternative, names in zip(pattern.patterns[1:], others, strict=True):
-            if {name for name, _ in names} != expected:
-                help = "bind the same names in each, or write one `case` for each"
-                raise invalid(alternative, "the alternatives of this pattern bind different names", help)
-        return first
-    parts = (child for child in ast.iter_child_nodes(pattern) if isinstance(child, ast.pattern))
-    names = [bound for part in parts for bound in _bound_names(part)]
-    if own := getattr(pattern, "name", None) or getattr(pattern, "rest", None):
-        names.append((own, pattern))
+    names, pending = [], [pattern]
+    while pending:
+        part = pending.pop()
+        if isinstance(part, ast.MatchOr):
+            names += _names_of_alternatives(part.patterns)
+            continue
+        if name := getattr(part, "name", None) or getattr(part, "rest", None):
+            names.append((name, part))
+        pending += reversed([child for child in ast.iter_child_nodes(part) if isinstance(child, ast.pattern)])
     refuse_repeats(names, "this pattern binds {} twice", "use two names, and compare them in a guard: `if a == b`")
     return names
+
+
+def _names_of_alternatives(alternatives: list[ast.pattern]) -> list[tuple[str, ast.pattern]]:
+    first = _bound_names(alternatives[0])
+    for alternative in alternatives[1:]:
+        if dict(_bound_names(alternative)).keys() != dict(first).keys():
+            help = "bind the same names in each, or write one `case` for each"
+            raise invalid(alternative, "the alternatives of this pattern bind different names", help)
+    return first
