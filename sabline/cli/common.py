@@ -10,8 +10,7 @@ from collections.abc import Iterable
 from typing import Any, BinaryIO
 
 from sabline.errors import Problem, SetupError, printable
-
-_PROGRAM_BYTES_READ = (4 << 20) + 8  # Enough to see that it is too large, in whichever encoding it is.
+from sabline.language.source import MAX_FILE_BYTES, decode_program
 
 _real_stdout: BinaryIO | None = None
 
@@ -21,16 +20,14 @@ def read_program_bytes(path: str) -> tuple[bytes, str]:
     from sabline.hosts.loading import read_file
 
     if path != "-":
-        return read_file(path, _PROGRAM_BYTES_READ), path
+        return read_file(path, MAX_FILE_BYTES + 1), path
     if sys.stdin is None:
         raise SetupError(Problem("E204", "standard input is closed"))
-    return sys.stdin.buffer.read(_PROGRAM_BYTES_READ), "<stdin>"
+    return sys.stdin.buffer.read(MAX_FILE_BYTES + 1), "<stdin>"
 
 
 def read_program(path: str) -> tuple[str, str]:
     """As `read_program_bytes`, but as text. Raises ProgramError if it is not text, or is too large."""
-    from sabline.language.parser.source import decode_program
-
     content, filename = read_program_bytes(path)
     return decode_program(content), filename
 

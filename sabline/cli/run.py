@@ -93,7 +93,7 @@ def command(
 
 class _Preflight(Observer):
     def start(self, start: Start) -> None:
-        from sabline.review.check import preflight
+        from sabline.review.preflight import preflight
 
-        if problem := preflight(start.source, start.manifest, start.budgets, start.inputs):
+        if problem := preflight(start.source, start.manifest, start.budgets, defined=start.inputs):
             raise Refusal(problem)

@@ -59,6 +59,8 @@ class Patience:
         """What `future` gives or raises. Refuses with E324 if the tool's time runs out first."""
         if not self.wait(future, self.tool_timeout):
             raise self.too_late(call)
+        if future.cancelled():  # By its loop, which is shutting down.
+            raise Cancelled
         return future.result()
 
     def too_late(self, call: Call) -> Refusal:

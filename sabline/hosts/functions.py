@@ -71,8 +71,15 @@ class FunctionHost(Host):
 
 
 async def _finish(coroutine: CoroutineType[Any, Any, Any]) -> Reply:
+    import asyncio
+
     try:
         return encode_result(await coroutine)
+    except asyncio.CancelledError as error:
+        task = asyncio.current_task()
+        if task and task.cancelling():
+            raise
+        return _failure(error)  # Something that the tool awaited was cancelled, not the tool.
     except (Exception, SystemExit) as error:
         return _failure(error)
 

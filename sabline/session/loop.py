@@ -9,13 +9,14 @@ from dataclasses import replace
 from typing import Any
 
 from sabline.budget import Budgets
-from sabline.door import Admitted, Doorkeeper, Ending
+from sabline.door import Doorkeeper, Ending
 from sabline.errors import Problem, ProgramError, Refusal, Span
-from sabline.events import WITHHELD, Call, Observer, Question, Reply, Result, Start
+from sabline.events import Call, Observer, Question, Reply, Result, Start
 from sabline.hosts.base import MAX_REPLY_BYTES, Cancelled, Host, Patience
 from sabline.labels import Doors
-from sabline.language.parser.source import decode_program
+from sabline.language.source import decode_program
 from sabline.runtime.port import Answer, CallRequest, EffectAnswer, EffectRequest, Failed, Finished, Job, Output
+from sabline.session.calls import admitted_call, refused_call
 from sabline.session.settings import Settings
 from sabline.worker.handle import Worker
 
@@ -66,13 +67,15 @@ class Run:
         if ending.problem and ending.problem.code.startswith(("E3", "E6")):
             self._worker.close()
         hidden = ending.withheld or self._keeper.steered_by_secret  # A count of steps can spell a secret out.
-        return self._end(ending, filename, last.sources, last.steered_by, 0 if hidden else last.steps)
+        return self._end(ending, filename, last.sources, 0 if hidden else last.steps)
 
     def _start(self, program: str | bytes, filename: str) -> Failed | None:
         settings, manifest, limits = self._settings, self._host.manifest, self._budgets.limits
         unreadable = None
         try:
-            self._source = decode_program(program)
+            self._source = decode_program(
+                program.encode(errors="surrogatepass") if isinstance(program, str) else program
+            )
         except ProgramError as error:
             unreadable = Failed(error.problem, _NO_DOORS, _NO_DOORS, 0)
         start = Start(
@@ -121,11 +124,11 @@ class Run:
         keeper = self._keeper
         try:
             admitted = keeper.judge_call(request)
-            call = self._describe(request, admitted)
+            call = admitted_call(admitted, keeper, self._host.manifest)
             if admitted.question is not None and not self._ask(Question(call, admitted.question)):
                 raise keeper.declined(admitted, asked=self._settings.approve is not None)
         except Refusal as refusal:
-            refused = self._describe(request, None)
+            refused = refused_call(request, keeper, self._host.manifest)
             for observer in self._observers:
                 observer.refusal(refused, refusal.problem)
             raise
@@ -153,37 +156,6 @@ class Run:
             for observer in self._observers:
                 observer.reply(call, marked)
         return Answer(door, reply.result, reply.error)
-
-    def _describe(self, request: CallRequest, admitted: Admitted | None) -> Call:
-        keeper = self._keeper
-        if admitted:
-            number, sources, steered_by, clauses = (
-                admitted.id,
-                admitted.sources,
-                admitted.steered_by,
-                admitted.decided_by,
-            )
-        else:
-            number, clauses = keeper.calls_used + 1, ()
-            sources = {name: keeper.names(doors) for name, doors in request.sources.items()}
-            steered_by = keeper.names(request.steered_by) if request.steered_by else []
-        call = Call(number, request.tool, request.arguments, sources, steered_by, request.span.line, clauses, request)
-        if keeper.steered_by_secret or keeper.holds_secret(request.steered_by):
-            return self._redact(call, {*request.arguments, *request.sources})
-        secret = {name for name, doors in request.sources.items() if keeper.holds_secret(doors)}
-        return self._redact(call, secret) if secret else call
-
-    def _redact(self, call: Call, secret: set[str]) -> Call:
-        """A name can spell a secret too, so of those that a secret touched only the manifest's own are kept."""
-        tool = self._host.manifest.tools.get(call.tool)
-        unknown = secret - set(tool.parameters if tool else ())
-        public = call._replace(
-            tool=call.tool if tool else WITHHELD,
-            arguments={k: WITHHELD if k in secret else v for k, v in call.arguments.items() if k not in unknown},
-            sources={name: doors for name, doors in call.sources.items() if name not in unknown},
-            request=None,
-        )
-        return call._replace(redacted=public)
 
     def _ask(self, question: Question) -> bool:
         for observer in self._observers:
@@ -225,9 +197,9 @@ class Run:
     def _abort(self, problem: Problem, filename: str) -> Result:
         self._worker.close()
         ending = self._keeper.abort(problem._replace(span=problem.span or self._span))
-        return self._end(ending, filename, _NO_DOORS, _NO_DOORS, 0)
+        return self._end(ending, filename, _NO_DOORS, 0)
 
-    def _end(self, ending: Ending, filename: str, sources: Doors, steered_by: Doors, steps: int) -> Result:
+    def _end(self, ending: Ending, filename: str, sources: Doors, steps: int) -> Result:
         problem = ending.problem
         if problem and not problem.citation and problem.code in _LIMIT_NAMES:
             problem = problem._replace(citation=self._budgets.limit_citation(_LIMIT_NAMES[problem.code]))
@@ -244,7 +216,7 @@ class Run:
         )
         for observer in self._started:
             try:
-                result = observer.end(result, sources, steered_by) or result
+                result = observer.end(result, sources, self._keeper.steered_by) or result
             except Refusal as refusal:
                 result = replace(result, problem=result.problem or refusal.problem, value=None)
         return result

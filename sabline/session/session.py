@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 import threading
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
@@ -75,11 +76,15 @@ class Session:
             if require_confinement:
                 self._worker = Worker(require_confinement=True)
             if receipt is not None:
-                from sabline.receipts.writer import Receipt
+                from sabline.receipts.writer import ReceiptWriter
 
                 # First, so that nothing is reported that is not on record, and the others learn its last hash.
-                self._observers.insert(0, writer := Receipt(receipt))
+                self._observers.insert(0, writer := ReceiptWriter(receipt, seed=None if callable(seed) else seed))
                 resources.callback(writer.close)
+            if "opentelemetry.trace" in sys.modules:  # Only a host that has loaded it can have set it up.
+                from sabline.receipts.spans import Spans
+
+                self._observers.append(Spans())
             self._resources = resources.pop_all()
 
     @property
@@ -162,9 +167,9 @@ class Session:
                 return self._take_turn(source, filename, patience)
             finally:
                 with self._state:
+                    if self._current is patience and patience.cancelled:
+                        self._dismiss_worker()  # It was interrupted, even if the program had just finished.
                     self._current = self._running_thread = None
-                    if patience.cancelled and self._worker and not self._worker.alive:
-                        self._dismiss_worker()
                 if self._closing:
                     self._resources.close()
 
