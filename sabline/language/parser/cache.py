@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import pwd
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
+from importlib.util import source_hash
 
-_DIGEST_BYTES = 32
+_DIGEST_BYTES = 8
 
 
 def read(name: str) -> bytes | None:
@@ -72,4 +72,5 @@ def _is_private(status: os.stat_result) -> bool:
 
 
 def _digest(name: str, content: bytes) -> bytes:
-    return hashlib.sha256(name.encode() + content).digest()
+    """Finds damage; ownership keeps forgery out. `hashlib` would load OpenSSL into every worker."""
+    return source_hash(name.encode() + content)

@@ -32,7 +32,7 @@ _Entry = tuple[Any, Span, int, int]
 
 def parse(source: str) -> ast.Module:
     """The tree that CPython 3.11 would give, with columns in characters. Raises `ProgramError`."""
-    return _drive(_tables(), settle(Scanner(clean_source(source)).tokens()))
+    return _drive(settle(Scanner(clean_source(source)).tokens()))
 
 
 def load_tables() -> None:
@@ -46,9 +46,9 @@ def _tables() -> Tables:
     return tables.load()
 
 
-def _drive(grammar: Tables, tokens: Iterator[Token]) -> ast.Module:
+def _drive(tokens: Iterator[Token]) -> ast.Module:
+    grammar = _tables()
     actions, productions = grammar.actions, grammar.productions
-    renames = [p.length == 1 and p.builder is None and not p.symbol.startswith("_") for p in productions]
     states = [grammar.start]
     stack: list[_Entry] = []
     shifted: list[Token] = []
@@ -57,8 +57,8 @@ def _drive(grammar: Tables, tokens: Iterator[Token]) -> ast.Module:
         kind = token.kind
         while (action := actions[states[-1]].get(kind)) is not None and action < 0:
             production = productions[~action]
-            if renames[~action]:
-                states[-1] = actions[states[-2]][production.symbol]
+            if production.renames:
+                states[-1] = _after_renames(states[-2], states[-1], kind)
                 continue
             kept = len(stack) - production.length
             entry = _reduce(production, stack[kept:], last)
@@ -75,10 +75,21 @@ def _drive(grammar: Tables, tokens: Iterator[Token]) -> ast.Module:
             raise _too_tall(token.span)
         states.append(action)
         stack.append((token, token.span, 0, 0))
+        if kind == "_NEWLINE":
+            shifted.clear()  # A diagnosis looks no further back.
         shifted.append(token)
         if kind not in LINE_BREAKS:
             last = token.span
     raise AssertionError("the scanner ends with END, which is either accepted or refused")
+
+
+@cache
+def _after_renames(below: int, state: int, kind: str) -> int:
+    """A plain name climbs unchanged through every level of precedence. This takes those steps at once."""
+    actions, productions = _tables()[:2]
+    while (action := actions[state].get(kind, 0)) < 0 and productions[~action].renames:
+        state = actions[below][productions[~action].symbol]
+    return state
 
 
 def _reduce(production: Production, entries: list[_Entry], last: Span) -> _Entry:

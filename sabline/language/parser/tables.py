@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import hashlib
 import marshal
 import os
 import sys
 from importlib.machinery import PathFinder
+from importlib.util import source_hash
 from typing import Any, NamedTuple
 
 from sabline.language.parser import cache
@@ -19,6 +19,8 @@ class Production(NamedTuple):
     """None for a rule whose values are handed on as they are."""
     children: tuple[tuple[int | None, bool], ...]
     """For each argument of the builder: its place in the rule (None if absent), and whether it is a list to splice."""
+    renames: bool
+    """Whether the rule only gives one symbol another name."""
 
 
 class Tables(NamedTuple):
@@ -79,9 +81,9 @@ def _production(rule: Any) -> Production:
             children.append((place, False))
     name = rule.origin.name
     handed_on = name.startswith("_") or (rule.options.expand1 and not rule.alias)
-    return Production(
-        _plain(name), len(rule.expansion), None if handed_on else _plain(rule.alias or name), tuple(children)
-    )
+    builder = None if handed_on else _plain(rule.alias or name)
+    renames = handed_on and len(rule.expansion) == 1 and not name.startswith("_")
+    return Production(_plain(name), len(rule.expansion), builder, tuple(children), renames)
 
 
 def _plain(name: str) -> str:
@@ -100,7 +102,7 @@ def _fingerprint(grammar: bytes) -> str:
     """Covers all that the tables depend on. Lark's version is in its `__init__`, which is read and not imported."""
     lark = PathFinder.find_spec("lark")
     sources = [_read(path) for path in (__file__, lark and lark.origin) if path]
-    return hashlib.sha256(b"\0".join([grammar, sys.version.encode(), *sources])).hexdigest()[:32]
+    return source_hash(b"\0".join([grammar, sys.version.encode(), *sources])).hex()
 
 
 def _read(path: str) -> bytes:
