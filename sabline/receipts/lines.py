@@ -47,13 +47,14 @@ class Error(_Model):
     def as_problem(self) -> Problem:
         column = (self.column or 1) - 1
         span = None if self.line is None else Span(self.line, column, self.line, column + 1)
-        rule = self.decided_by and Citation(self.decided_by.file, self.decided_by.line, self.decided_by.text)
+        rule = Citation(**self.decided_by.model_dump()) if self.decided_by else None
         return Problem(self.code if self.code in CODES else "E607", self.message, self.help, span, self.note, rule)
 
 
 class SessionLine(_Line):
     event: Literal["session"]
     time: str
+    seed: int | None
     sabline: str
     python: str
     tools: dict[str, Any]

@@ -18,14 +18,15 @@ _to_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 _sync = getattr(os, "fdatasync", os.fsync)
 
 
-class Receipt(Recorder):
+class ReceiptWriter(Recorder):
     """One session's receipt. `path` is a new file or, if it is a folder or ends in a slash, where to make one.
 
     A line that cannot be written ends the run with E325, and so does every later run.
     """
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: str | os.PathLike[str], seed: object = None) -> None:
         super().__init__()
+        self._seed = seed if isinstance(seed, int) else None  # One that is drawn later gets a `rand` line.
         path = os.fspath(path)
         try:
             if path.endswith(os.sep) or os.path.isdir(path):
@@ -51,9 +52,12 @@ class Receipt(Recorder):
     def record(self, event: str, fields: Fields, result: bytes | None = None) -> None:
         if self._failure and not (event == "end" and self._run_is_open):
             raise Refusal(self._failure)
+        if event == "end" and not self._run_is_open:
+            return  # The run was interrupted before its first line.
         if event == "session":
             self._began = time.monotonic()
-            fields = {"schema": fields["schema"], "time": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()), **fields}
+            now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+            fields = {"schema": fields["schema"], "time": now, "seed": self._seed, **fields}
         line = {"event": event, **fields, "ms": round((time.monotonic() - self._began) * 1000)}
         body = _to_json(line)[:-1].encode()
         if result is not None:  # In JSON a line break can only be white space.

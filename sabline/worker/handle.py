@@ -12,7 +12,7 @@ from typing import Self
 from weakref import WeakSet
 
 from sabline.errors import Problem, Refusal, SetupError, printable
-from sabline.runtime.port import Answer, CallRequest, EffectAnswer, Failed, Job, Output
+from sabline.runtime.port import Answer, EffectAnswer, Failed, Job, Output
 from sabline.worker import launch, wire
 from sabline.worker.channel import Channel
 from sabline.worker.decoder import Crashed, Decoder, Message
@@ -22,6 +22,8 @@ _FAULTS = (OSError, EOFError, Malformed, TooLarge, Crashed)
 _ATTEMPTS = 3
 _ENDING_SECONDS = 5.0
 _NEARLY_ALL = 0.9
+# The usual handling of output counts, or a flood of empty prints could outlast the limit many times over.
+_BLOCKED_SECONDS = 0.005
 
 _open_workers: WeakSet[Worker] = WeakSet()
 
@@ -30,7 +32,8 @@ class Worker:
     """A confined process that runs jobs in turn. One thread drives it; any thread may `interrupt` it.
 
     `start`, `receive` and `answer` raise a `Refusal` (E602, E603, E606 or E607) when the worker overruns, dies or
-    breaks the protocol, and have then ended it. The clock stands still between a call and its answer.
+    breaks the protocol, and have then ended it. The clock stands still between a call and its answer, and while
+    the host is held up by whoever reads the output.
     """
 
     confinement: str
@@ -41,7 +44,7 @@ class Worker:
         self._closing = RLock()
         self._decoder = Decoder()
         self._seconds = self._deadline = 0.0
-        self._stopped_at: float | None = None
+        self._received_at: float | None = None
         self._memory_bytes = 0
         try:
             if not any(self._take() for _ in range(_ATTEMPTS)):
@@ -71,10 +74,11 @@ class Worker:
         fields = (job.source, dict(job.tools), job.task, dict(job.inputs), job.steps, job.memory_bytes)
         data = wire.frame(wire.JOB, (*fields, min(seconds, 1e9)))
         self._seconds, self._memory_bytes = seconds, job.memory_bytes
-        self._deadline, self._stopped_at = monotonic() + seconds, None
+        self._deadline, self._received_at = monotonic() + seconds, None
         self._send(b"", data)
 
     def receive(self) -> Message:
+        self._resume_clock(_BLOCKED_SECONDS)
         try:
             if not self.alive:
                 raise EOFError
@@ -85,16 +89,13 @@ class Worker:
                 raise Malformed("a message out of turn")
         except _FAULTS as fault:
             raise self._refusal(fault) from None
-        if type(message) is CallRequest:
-            self._stopped_at = monotonic()
-        elif type(message) is Failed and message.problem.code.startswith("E6"):
+        self._received_at = monotonic()
+        if type(message) is Failed and message.problem.code.startswith("E6"):
             self.close()
         return message
 
     def answer(self, answer: Answer | EffectAnswer) -> None:
-        if self._stopped_at is not None:
-            self._deadline += monotonic() - self._stopped_at
-            self._stopped_at = None
+        self._resume_clock(_BLOCKED_SECONDS if isinstance(answer, EffectAnswer) else 0)
         if isinstance(answer, EffectAnswer):
             self._send(wire.frame(wire.READING, (answer.value, list(answer.sources))), b"")
         elif answer.result is None:
@@ -121,6 +122,11 @@ class Worker:
 
     def __del__(self) -> None:
         self.close()
+
+    def _resume_clock(self, shortest_pause: float) -> None:
+        if self._received_at is not None and (pause := monotonic() - self._received_at) > shortest_pause:
+            self._deadline += pause
+        self._received_at = None
 
     def _release(self) -> None:
         with self._closing:

@@ -96,6 +96,13 @@ def test_the_clock_stands_still_while_a_tool_works():
         assert worker.receive().value == 1
 
 
+def test_the_clock_stands_still_while_the_reader_of_the_output_is_slow():
+    with started("port.write(Output('x', NONE, NONE, HERE)); result = 1", seconds=0.5) as worker:
+        worker.receive()
+        time.sleep(0.7)
+        assert worker.receive().value == 1
+
+
 @pytest.mark.parametrize(
     "source",
     ["while True: pass", "import time; time.sleep(60)", "while True: port.write(Output('x', NONE, NONE, HERE))"],
