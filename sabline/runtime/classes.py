@@ -1,0 +1,157 @@
+"""The `class` statement."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from sabline.runtime.calls import callee, special, type_error, type_name
+from sabline.runtime.exceptions import BASE_EXCEPTION
+from sabline.runtime.flow import Pair, Unsupported, blame, flow
+from sabline.runtime.iteration import iterate
+from sabline.runtime.natives import Invoke, call_back
+from sabline.runtime.objects import CLASSES, OBJECT, Builtin, Class, Function, Instance, new_instance
+from sabline.runtime.operators import ARITHMETIC_NAMES, negation
+from sabline.runtime.sequences import tuple_of
+from sabline.runtime.table import blaming, by_default_rule
+from sabline.runtime.values import deep, surface
+
+_ARITHMETIC = [f"{side}{name}" for name in [*ARITHMETIC_NAMES.values(), "divmod"] for side in ("", "r")]
+_SEEN_BY_NATIVE_CODE = frozenset(
+    f"__{name}__"
+    for name in [*"repr str format eq ne lt le gt ge hash bool int float abs round neg pos invert".split(), *_ARITHMETIC]
+) | {"__floor__", "__ceil__", "__trunc__"}
+_CONTAINER_METHODS = frozenset({"__len__", "__iter__", "__getitem__", "__contains__"})
+
+SPECIAL_METHODS = (
+    _SEEN_BY_NATIVE_CODE
+    | _CONTAINER_METHODS
+    | {f"__i{name}__" for name in ARITHMETIC_NAMES.values()}
+    | {"__init__", "__post_init__", "__call__", "__setitem__", "__delitem__", "__next__", "__reversed__"}
+    | {"__enter__", "__exit__", "__aenter__", "__aexit__", "__aiter__", "__anext__", "__copy__", "__deepcopy__"}
+)
+SPECIAL_MEMBERS = SPECIAL_METHODS | {"__slots__", "__match_args__", "__doc__"}
+"""The names with two underscores at each end that a class may define."""
+
+
+class Definition(NamedTuple):
+    """A `class` statement, once its body has run."""
+
+    name: str
+    bases: Sequence[Class]
+    members: dict[str, Pair]
+    annotations: dict[str, str]
+    keywords: Mapping[str, Pair]
+
+
+def make_class(
+    name: str, members: dict[str, Pair], annotations: Sequence[tuple[str, str]], /, *bases: Pair, **keywords: Pair
+) -> Pair:
+    for base in bases:
+        flow.steered |= surface(base)
+        if not isinstance(base[0], Class):
+            raise type_error(f"a base must be a class, not '{type_name(base[0])}'")
+    for keyword in keywords.values():
+        flow.steered |= deep(keyword)
+    definition = Definition(name, [base for base, _ in bases], members, dict(annotations), keywords)
+    derive = next((cls.derive for base in definition.bases for cls in base.mro if cls.derive), None)
+    try:
+        return derive(definition) if derive else (plain_class(definition), 0)
+    except BaseException as error:
+        blame(error, 0)
+        raise
+
+
+def plain_class(definition: Definition, built_on: Sequence[type] = ()) -> Class:
+    """`built_on` lets the library put a native type such as `str` under the class; it then has that type's methods."""
+    name, bases, members, annotations, keywords = definition
+    if keywords:
+        raise Unsupported(f"a class cannot be given `{next(iter(keywords))}`", "inherit from `abc.ABC`, or leave it out")
+    for base in bases:
+        if base.native is None and base not in (CLASSES[native] for native in built_on):
+            raise Unsupported(f"`{base.name}` cannot be subclassed", "keep one in an attribute instead")
+    natives = (*built_on, *[base.native for base in bases if base.native]) or (Instance,)
+    if "__eq__" in members:
+        members.setdefault("__hash__", (None, 0))
+        members.setdefault("__ne__", (Function(_not_equal, f"{name}.__ne__"), 0))
+    native = type(name, natives, {key: _bridge(key, members[key]) for key in members.keys() & _SEEN_BY_NATIVE_CODE})
+    if issubclass(native, tuple | str) and (clash := sorted(members.keys() & _CONTAINER_METHODS)):
+        raise Unsupported(f"`{clash[0]}` cannot be redefined here", "give the method an ordinary name")
+    ancestors = dict.fromkeys(CLASSES[kind] for kind in native.__mro__[1:] if kind in CLASSES)
+    cls = Class(name, [*[ancestor for ancestor in ancestors if ancestor is not OBJECT], OBJECT], "__main__")
+    cls.members, cls.annotations, cls.native, cls.from_program = members, annotations, native, True
+    cls.invoke = blaming(partial(_construct, cls))
+    CLASSES[native] = cls
+    _note_slots(cls)
+    cls.traits["abstract"] = sorted(filter(partial(_is_abstract, cls), {key for c in cls.mro for key in c.members}))
+    return cls
+
+
+def _note_slots(cls: Class) -> None:
+    if "__slots__" in cls.members:
+        flow.steered |= deep(cls.members["__slots__"])
+    if all("__slots__" in ancestor.members for ancestor in cls.mro[:-1]):
+        declared = [ancestor.members["__slots__"] for ancestor in cls.mro[:-1]]
+        names = [[slots] if isinstance(slots[0], str) else iterate(slots) for slots in declared]
+        cls.traits["slots"] = {name for slots in names for name, _ in slots if type(name) is str}
+
+
+def _is_abstract(cls: Class, name: str) -> bool:
+    """`abc.ABC` has the trait "checks abstract", and `abc.abstractmethod` marks a function."""
+    if not any("checks abstract" in ancestor.traits for ancestor in cls.mro):
+        return False
+    member, label = cls.find(name) or (None, 0)
+    function, own = getattr(member, "wrapped", (member, 0))
+    if type(function) is not Function:
+        return False
+    flow.steered |= label | own
+    return "__isabstractmethod__" in function.fields
+
+
+def _construct(cls: Class, /, *args: Pair, **kwargs: Pair) -> Pair:
+    if abstract := cls.traits["abstract"]:
+        what = f"method{'s' if abstract[1:] else ''} {', '.join(abstract)}"
+        raise type_error(f"Can't instantiate abstract class {cls.name} with abstract {what}")
+    made = new_instance(cls), 0
+    if BASE_EXCEPTION in cls.mro:
+        made[0].args = tuple_of(args), 0
+    initialise = special(made, "__init__")
+    result = initialise(made, *args, **kwargs) if initialise else (None, 0)
+    if result[0] is not None:
+        raise type_error(f"__init__() should return None, not '{type_name(result[0])}'", result)
+    return made
+
+
+def _not_equal(left: Pair, right: Pair, /) -> Pair:
+    answer = _call_special("__eq__", left, right)
+    return answer if answer[0] is NotImplemented else negation(answer)
+
+
+def _bridge(name: str, member: Pair) -> Callable[..., Any] | None:
+    """The native special method through which `sorted`, `repr` of a list and the like reach the program's."""
+    flow.steered |= member[1]
+    if member[0] is None:
+        return None
+    return lambda *args: call_back(partial(_call_special, name), args)
+
+
+def _call_special(name: str, receiver: Pair, /, *args: Pair) -> Pair:
+    invoke = special(receiver, name)
+    return invoke(receiver, *args) if invoke else callee((None, receiver[1]))()
+
+
+def define_special(cls: Class, name: str, invoke: Invoke | None) -> None:
+    """Give one of the program's classes a method that is written on pairs, or None as for `__hash__`."""
+    cls.members[name] = (None if invoke is None else Function(invoke, f"{cls.name}.{name}")), 0
+    if name in _SEEN_BY_NATIVE_CODE:
+        setattr(cls.native, name, _bridge(name, cls.members[name]))
+
+
+def define_native(cls: Class, name: str, native: Callable[..., Any]) -> None:
+    """Give a class a special method that is native code, such as a dataclass's `__repr__`. It steers by nothing.
+
+    A dict may call it on a key long after it was stored, so it must `absorb` the label of each field that it reads.
+    """
+    cls.members[name] = Builtin(by_default_rule(native), name, pure=True, owner=cls), 0
+    setattr(cls.native, name, native)

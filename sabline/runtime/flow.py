@@ -1,0 +1,81 @@
+"""What the run as a whole knows about labels (SPEC.md, "Provenance"). A worker serves one session, so there is one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from sabline.labels.table import DoorTable
+
+Pair = tuple[Any, int]
+"""A value and its label. All of the runtime and the library take and return these."""
+
+NONE: Pair = (None, 0)
+FALSE: Pair = (False, 0)
+TRUE: Pair = (True, 0)
+
+Failure = TypeVar("Failure", bound=BaseException)
+
+
+class Flow:
+    __slots__ = ("absorbed", "inputs", "steered", "table", "touched", "unsteady_sets")
+
+    def __init__(self) -> None:
+        self.table = DoorTable()
+        self.steered = 0
+        """Every door that has decided anything. It only grows."""
+        self.inputs: int | None = None
+        """While native code runs under `natively`, the labels of what it was given."""
+        self.absorbed = 0
+        """While native code runs, the labels of what it has been handed since it started."""
+        self.touched: dict[int, Any] | None = None
+        """While native code waits for the program, the containers that the program has changed under it."""
+        self.unsteady_sets = False
+        """Whether a set has held a member whose hash is its address. See `sets.py`."""
+
+
+flow = Flow()
+
+
+def steer(label: int) -> None:
+    flow.steered |= label
+
+
+def blame(error: Failure, label: int) -> Failure:
+    """Record what decided that `error` is raised. The first to say is the nearest to the cause, and stands."""
+    if "label" not in error.__dict__:
+        error.__dict__["label"] = label
+        flow.steered |= label
+    return error
+
+
+def natively(inputs: int, native: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Pair:
+    """Run native code that may call back into the program, as `==`, `hash` and `repr` can.
+
+    Gives its raw result, and the label of what it took in beyond `inputs`.
+    """
+    outer = flow.inputs, flow.absorbed
+    flow.inputs, flow.absorbed = inputs, 0
+    try:
+        return native(*args, **kwargs), flow.absorbed
+    except BaseException as error:
+        blame(error, inputs | flow.absorbed)
+        raise
+    finally:
+        flow.inputs, flow.absorbed = outer
+
+
+def absorb(label: int) -> None:
+    """Native code is being handed something with this label. If nobody is there to collect it, it steers."""
+    if flow.inputs is None:
+        flow.steered |= label
+    else:
+        flow.absorbed |= label
+
+
+class Unsupported(BaseException):
+    """The program reached Python that the language lacks. It cannot be caught, so nothing is skipped in silence."""
+
+    def __init__(self, message: str, substitute: str | None = None) -> None:
+        super().__init__(message)
+        self.substitute = substitute

@@ -1,0 +1,120 @@
+"""The built-in functions that neither loop nor look into objects."""
+
+from __future__ import annotations
+
+import builtins
+from typing import Any
+
+from sabline.runtime.attributes import method
+from sabline.runtime.calls import special, type_error, type_name
+from sabline.runtime.exceptions import exception_class, raised
+from sabline.runtime.flow import FALSE, NONE, Pair, steer
+from sabline.runtime.formatting import formatted, to_ascii, to_repr, to_text
+from sabline.runtime.limits import reserve, reserve_bits
+from sabline.runtime.natives import apply
+from sabline.runtime.objects import Instance
+from sabline.runtime.operators import ARITHMETIC, absolute, divide_with_remainder, length
+from sabline.runtime.outside import call_any_tool, write
+from sabline.runtime.sets import FrozenSet
+from sabline.runtime.table import function, module
+from sabline.runtime.values import ATOMS, deep, surface
+
+FUNCTIONS = module(builtins, pure=["bin", "chr", "hex", "oct", "ord"], constants=["Ellipsis", "NotImplemented"])
+
+function(FUNCTIONS, "abs", pure=True)(lambda value, /: absolute(value))
+function(FUNCTIONS, "ascii", pure=True)(lambda value, /: to_ascii(value))
+function(FUNCTIONS, "divmod", pure=True)(lambda left, right, /: divide_with_remainder(left, right))
+function(FUNCTIONS, "format", pure=True)(lambda value, spec=("", 0), /: formatted(value, spec))
+function(FUNCTIONS, "len", pure=True)(lambda value, /: length(value))
+function(FUNCTIONS, "repr", pure=True)(lambda value, /: to_repr(value))
+function(FUNCTIONS, "tool")(call_any_tool)
+
+
+@function(FUNCTIONS)
+def print_(*values: Pair, sep: Pair = NONE, end: Pair = NONE, file: Pair = NONE, flush: Pair = FALSE) -> Pair:
+    for name, option in (("sep", sep), ("end", end)):
+        if option[0] is not None and not isinstance(option[0], str):
+            raise type_error(f"{name} must be None or a string, not {type_name(option[0])}", option)
+    separator, ending = " " if sep[0] is None else sep[0], "\n" if end[0] is None else end[0]
+    pieces, label = [], sep[1] | end[1]
+    for value in values:
+        piece, own = to_text(value)
+        pieces.append(piece)
+        label |= own
+    reserve(sum(map(len, pieces)) + len(separator) * len(pieces))
+    text = "".join([str.join(separator, pieces), ending])
+    steer(surface(file))
+    if file[0] is None:
+        write(text, label)
+    else:
+        method(file, "write")(file, (text, label))
+    return NONE
+
+
+@function(FUNCTIONS, pure=True)
+def round_(number: Pair, ndigits: Pair = NONE) -> Pair:
+    if isinstance(number[0], Instance) and (own := special(number, "__round__")):
+        steer(ndigits[1])
+        return own(number) if ndigits[0] is None else own(number, ndigits)
+    if isinstance(ndigits[0], int) and not isinstance(number[0], float):
+        reserve_bits(abs(ndigits[0]) * 4)
+    return apply(round, (number, ndigits))
+
+
+@function(FUNCTIONS, pure=True)
+def pow_(base: Pair, exp: Pair, mod: Pair = NONE) -> Pair:
+    if mod[0] is not None:
+        return apply(pow, (base, exp, mod))
+    steer(mod[1])
+    return ARITHMETIC["**"](base, exp)
+
+
+_identities: dict[int, tuple[int, Any]] = {}
+
+
+@function(FUNCTIONS)
+def id_(value: Pair, /) -> Pair:
+    """Numbered in the order asked for, since addresses differ from run to run. That order is state, so it steers."""
+    steer(surface(value))
+    return _identity(value[0]), surface(value)
+
+
+def _identity(value: Any) -> int:
+    return _identities.setdefault(id(value), (len(_identities) + 1, value))[0]
+
+
+@function(FUNCTIONS)
+def hash_(value: Pair, /) -> Pair:
+    if isinstance(value[0], Instance) and (own := special(value, "__hash__")):
+        return apply(hash, [own(value)])
+    if not _hashes_alone(value[0]):
+        steer(deep(value))
+    return apply(steady_hash, [value])
+
+
+def _hashes_alone(value: Any) -> bool:
+    return all(map(_hashes_alone, value)) if isinstance(value, tuple | FrozenSet) else type(value) in ATOMS
+
+
+def steady_hash(value: Any) -> int:
+    """`hash`, but the same in every run. The caller steers if it may number a value by identity."""
+    if type(value).__hash__ is tuple.__hash__:
+        return hash(tuple(map(_Hashed, value)))
+    if isinstance(value, FrozenSet):
+        return hash(frozenset(map(_Hashed, value)))
+    if value is None or (type(value) in ATOMS and value != value):
+        return 0
+    return _identity(value) if type(value).__hash__ is object.__hash__ else hash(value)
+
+
+class _Hashed:
+    def __init__(self, value: Any) -> None:
+        self.hash = steady_hash(value)
+
+    def __hash__(self) -> int:
+        return self.hash
+
+
+@function(FUNCTIONS, "exit", "quit")
+def _exit(*status: Pair) -> Pair:
+    raise raised(exception_class(SystemExit).invoke(*status))

@@ -1,0 +1,205 @@
+"""The built-in functions that loop, and the methods of generators."""
+
+from __future__ import annotations
+
+from collections import abc
+from itertools import count, repeat, starmap
+
+from sabline.runtime.calls import call, callee, integer, special, type_error, type_name
+from sabline.runtime.exceptions import STOP_ITERATION, caught_if, exception_class, raised
+from sabline.runtime.flow import FALSE, NONE, Pair, blame, natively, steer
+from sabline.runtime.generators import AsyncGenerator, Coroutine, Generator, awaited
+from sabline.runtime.items import get_item
+from sabline.runtime.iteration import Iterator, contents, iterate, pairs_of
+from sabline.runtime.library.builtin.ordering import extreme, in_order
+from sabline.runtime.objects import CLASSES, Instance, Module, set_field
+from sabline.runtime.operators import add, equal, length, truth, truth_of
+from sabline.runtime.sequences import new_list
+from sabline.runtime.sets import AnySet
+from sabline.runtime.table import ITERATOR, constructor, function, iterator_type, method, methods
+from sabline.runtime.values import ABSENT, Container, surface, union, with_label
+
+FUNCTIONS = Module("builtins")
+
+Enumerate, Filter, Map, Reversed, Zip = map(iterator_type, ["enumerate", "filter", "map", "reversed", "zip"])
+FUNCTIONS.members |= {kind.__name__: (CLASSES[kind], 0) for kind in (Enumerate, Filter, Map, Reversed, Zip)}
+
+function(FUNCTIONS, "min")(extreme(min))
+function(FUNCTIONS, "max")(extreme(max))
+
+
+@constructor(CLASSES[Enumerate])
+def _enumerate(iterable: Pair, start: Pair = (0, 0)) -> Pair:
+    return Enumerate.of_rows(zip(zip(count(integer(start)), repeat(start[1])), pairs_of(iterable), strict=False)), 0
+
+
+@constructor(CLASSES[Zip])
+def _zip(*iterables: Pair, strict: Pair = FALSE) -> Pair:
+    return Zip.of_rows(zip(*map(pairs_of, iterables), strict=truth(strict))), 0
+
+
+@constructor(CLASSES[Map])
+def _map(transform: Pair, iterable: Pair, /, *more: Pair) -> Pair:
+    return Map(map(callee(transform), pairs_of(iterable), *map(pairs_of, more))), 0
+
+
+@constructor(CLASSES[Filter])
+def _filter(test: Pair, iterable: Pair, /) -> Pair:
+    steer(test[1])
+    return Filter(filter(truth if test[0] is None else lambda item: truth(call(test, item)), iterate(iterable))), 0
+
+
+@constructor(CLASSES[Reversed])
+def _reversed(sequence: Pair, /) -> Pair:
+    value, label = sequence
+    steer(surface(sequence))
+    if backwards := special(sequence, "__reversed__"):
+        return backwards(sequence)
+    if type(value) is range:
+        return Reversed(zip(reversed(value), repeat(label))), 0
+    if isinstance(value, Container | tuple | str | bytes) and not isinstance(value, AnySet):
+        values, labels, _ = contents(sequence)
+        return Reversed(zip(list(values)[::-1], reversed(labels), strict=True)), 0
+    if isinstance(value, Instance) and special(sequence, "__getitem__"):
+        size, label = length(sequence)
+        steer(label)
+        return Reversed(get_item(sequence, (index, label)) for index in reversed(range(size))), 0
+    raise type_error(f"'{type_name(value)}' object is not reversible")
+
+
+@function(FUNCTIONS)
+def sorted_(iterable: Pair, /, *, key: Pair = NONE, reverse: Pair = FALSE) -> Pair:
+    return new_list(*in_order(iterable, key, reverse)), 0
+
+
+@function(FUNCTIONS)
+def sum_(iterable: Pair, /, start: Pair = (0, 0)) -> Pair:
+    if isinstance(start[0], str | bytes):
+        raise type_error("sum() can't sum strings [use ''.join(seq) instead]", start)
+    values, labels, shape = contents(iterable)
+    if {int, float, bool}.issuperset(map(type, [start[0], *values])):
+        label = union(labels) | shape | start[1]
+        return natively(label, sum, values, start[0])[0], label
+    steer(shape)
+    for item in list(zip(values, labels, strict=True)):
+        start = add(start, item)
+    return with_label(start, shape)
+
+
+def _first_that_is(wanted: bool, iterable: Pair) -> Pair:
+    """Stops early, so what it has looked at steers."""
+    label = surface(iterable)
+    for item in iterate(iterable):
+        answer, own = truth_of(item)
+        steer(own)
+        label |= own
+        if answer is wanted:
+            return wanted, label
+    return not wanted, label
+
+
+function(FUNCTIONS, "any")(lambda iterable, /: _first_that_is(True, iterable))
+function(FUNCTIONS, "all")(lambda iterable, /: _first_that_is(False, iterable))
+
+
+@function(FUNCTIONS)
+def iter_(source: Pair, sentinel: Pair = ABSENT, /) -> Pair:
+    if sentinel is not ABSENT:
+        return Iterator(_until(starmap(callee(source), repeat(())), sentinel)), 0
+    if isinstance(source[0], Instance | Iterator) and (start := special(source, "__iter__")):
+        return start(source)
+    return Iterator(pairs_of(source)), 0
+
+
+def _until(items: abc.Iterator[Pair], sentinel: Pair) -> abc.Iterator[Pair]:
+    for item in items:
+        if truth(equal(item, sentinel)):
+            return
+        yield item
+
+
+@function(FUNCTIONS)
+def next_(iterator: Pair, default: Pair = ABSENT, /) -> Pair:
+    advance = special(iterator, "__next__")
+    if advance is None:
+        raise type_error(f"'{type_name(iterator[0])}' object is not an iterator", iterator)
+    if default is ABSENT:
+        return advance(iterator)
+    try:
+        return advance(iterator)
+    except Exception as error:
+        caught_if(error, STOP_ITERATION)
+    return default
+
+
+GENERATOR = methods(Generator, base=ITERATOR)
+
+
+def _resumed(generator: Pair, step: abc.Callable[[], Pair]) -> Pair:
+    steer(generator[1])
+    try:
+        return with_label(step(), generator[1])
+    except StopIteration as stop:
+        returned = stop.value or NONE
+    ending = STOP_ITERATION.invoke(*([] if returned[0] is None else [returned]))
+    ending[0].args = with_label(ending[0].args, returned[1])
+    set_field(ending[0], "value", returned)
+    raise raised(ending)
+
+
+@method(GENERATOR, "send", "__next__")
+def _send(generator: Pair, sent: Pair = NONE, /) -> Pair:
+    return _resumed(generator, lambda: generator[0].resume(sent))
+
+
+@method(GENERATOR)
+def throw(generator: Pair, exception: Pair, /) -> Pair:
+    return _resumed(generator, lambda: generator[0].pairs.throw(raised(exception)))
+
+
+@method(GENERATOR)
+def close(generator: Pair, /) -> Pair:
+    closing = exception_class(GeneratorExit)
+    steer(generator[1])
+    try:
+        generator[0].pairs.throw(raised((closing, 0)))
+    except StopIteration:
+        return NONE
+    except Exception as error:
+        caught_if(error, closing)
+        return NONE
+    raise blame(RuntimeError("generator ignored GeneratorExit"), 0)
+
+
+methods(Coroutine)
+ASYNC_GENERATOR = methods(AsyncGenerator)
+method(ASYNC_GENERATOR, "__aiter__")(lambda generator: generator)
+
+
+@method(ASYNC_GENERATOR)
+def __anext__(generator: Pair, /) -> Pair:
+    async def advance() -> Pair:
+        try:
+            return await anext(generator[0].native)  # type: ignore[no-any-return]
+        except StopAsyncIteration as stop:
+            blame(stop, 0)
+            raise
+
+    steer(generator[1])
+    return Coroutine(advance()), generator[1]
+
+
+@function(FUNCTIONS)
+def anext_(iterator: Pair, default: Pair = ABSENT, /) -> Pair:
+    advance = special(iterator, "__anext__")
+    if advance is None:
+        raise type_error(f"'{type_name(iterator[0])}' object is not an async iterator", iterator)
+
+    async def or_default() -> Pair:
+        try:
+            return await awaited(advance(iterator))
+        except Exception as error:
+            caught_if(error, exception_class(StopAsyncIteration))
+        return default
+
+    return advance(iterator) if default is ABSENT else (Coroutine(or_default()), 0)

@@ -1,0 +1,1 @@
+"""One file for each module, loaded when a program imports it. Each defines `MODULE`."""

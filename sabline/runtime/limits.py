@@ -1,0 +1,66 @@
+"""Steps and sizes. Seconds and output are the host's to enforce, and memory the kernel's."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from itertools import chain, islice, repeat
+from operator import length_hint
+from typing import NoReturn
+
+CHARACTERS_PER_STEP = 256
+ITEMS_PER_STEP = 8
+MAX_INTEGER_BITS = 1 << 23
+"""Arithmetic on larger integers takes seconds for one step."""
+
+RECURSION_LIMIT = 6000
+"""Native frames. A call through the library takes several, and CPython's depth of 1,000 should still fit."""
+
+
+class Limits:
+    fuel: Iterator[bool]
+    """Yields True once a step, at the speed of C. Loops draw on it with `itertools.compress`."""
+    halt: Callable[[str, str], NoReturn]
+
+    def start(self, steps: int, memory_bytes: int, halt: Callable[[str, str], NoReturn]) -> None:
+        self.steps = min(steps, 1 << 62)
+        self.memory_bytes = memory_bytes
+        self.halt = halt
+        self._tank = repeat(True, self.steps)
+        self.fuel = chain(self._tank, iter(self._run_dry, None))
+
+    @property
+    def steps_used(self) -> int:
+        return self.steps - length_hint(self._tank)
+
+    def _run_dry(self) -> bool:
+        self.halt("E601", f"the program took more than {self.steps:,} steps")
+
+
+limits = Limits()
+
+
+def pay(steps: int) -> None:
+    if steps > 0:
+        next(islice(limits.fuel, steps, steps), None)
+
+
+def pay_for_items(count: int) -> None:
+    if count >= ITEMS_PER_STEP:
+        pay(count // ITEMS_PER_STEP)
+
+
+def reserve(size: int) -> None:
+    """Call before making a value of about `size` bytes. The message leaves the size out, as it may be a secret."""
+    if size > limits.memory_bytes:
+        limits.halt("E606", f"this would make a value larger than the {limits.memory_bytes >> 20:,} MiB of memory")
+    pay(size // CHARACTERS_PER_STEP)
+
+
+def reserve_items(count: int) -> None:
+    reserve(count * 16)
+
+
+def reserve_bits(bits: float) -> None:
+    if bits > MAX_INTEGER_BITS:
+        limits.halt("E606", f"this would make an integer of more than {MAX_INTEGER_BITS:,} bits")
+    pay(int(bits) // CHARACTERS_PER_STEP)

@@ -1,0 +1,100 @@
+"""The program's side of the door: tools, output, the clock and the seed."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sabline.labels import Doors
+from sabline.runtime.calls import type_error, type_name
+from sabline.runtime.exceptions import ToolError
+from sabline.runtime.export import NotJson, exported
+from sabline.runtime.flow import Pair, blame, flow
+from sabline.runtime.frames import current_span, running
+from sabline.runtime.objects import Builtin, Class
+from sabline.runtime.port import CallRequest, EffectRequest, Output, Port
+from sabline.runtime.replies import label_reply
+from sabline.runtime.statements import keywords_of
+from sabline.runtime.values import deep, surface
+
+
+class Outside:
+    port: Port
+    tools: Mapping[str, Sequence[str]]
+
+
+outside = Outside()
+
+
+def steered_by() -> Doors:
+    return flow.table.doors(flow.steered)
+
+
+def write(text: str, label: int) -> None:
+    outside.port.write(Output(text, flow.table.doors(label), steered_by(), current_span()))
+
+
+def read_effect(effect: str) -> Pair:
+    """`clock` gives microseconds since 1970, and `rand` a seed. Without the grant this never returns."""
+    answer = outside.port.effect(EffectRequest(effect, steered_by(), current_span()))
+    return answer.value, flow.table.joined(answer.sources)
+
+
+def tool_function(name: str) -> Builtin:
+    return Builtin(lambda *args, **kwargs: call_tool(name, args, kwargs), name)
+
+
+def call_any_tool(name: Pair, arguments: Pair | None = None, /, **kwargs: Pair) -> Pair:
+    """`tool("any name", {...})`."""
+    flow.steered |= surface(name)
+    if not isinstance(name[0], str):
+        raise type_error(f"tool() takes the tool's name first, not '{type_name(name[0])}'")
+    given = {} if arguments is None else keywords_of(arguments)
+    if twice := sorted(given.keys() & kwargs.keys()):
+        raise type_error(f"tool() got multiple values for argument '{twice[0]}'")
+    return call_tool(str.__str__(name[0]), (), given | kwargs)
+
+
+def call_tool(tool: str, args: Sequence[Pair], kwargs: dict[str, Pair]) -> Pair:
+    parameters = outside.tools.get(tool, ())
+    given = dict(zip(parameters, args, strict=False)) | kwargs if args else kwargs
+    if tool == "extract" and isinstance(given.get("shape", (None, 0))[0], Class):
+        from sabline.runtime.shapes import extract_into
+
+        return extract_into(given["shape"], lambda schema: call_tool(tool, (), given | {"shape": schema}))
+    misfit = None
+    if len(given) < len(args) + len(kwargs):
+        twice = [name for name in parameters[: len(args)] if name in kwargs]
+        misfit = f"`{twice[0]}` is given twice" if twice else _too_many(len(args), parameters)
+    arguments: dict[str, Any] = {}
+    sources: dict[str, Doors] = {}
+    label = 0
+    for name, pair in given.items():
+        own = deep(pair)
+        label |= own
+        sources[name] = flow.table.doors(own)
+        try:
+            arguments[exported(name)] = exported(pair[0])
+        except NotJson as fault:
+            flow.steered |= own
+            misfit = misfit or f"`{name}` holds {fault}"
+    span = current_span()
+    spans = running().argument_spans.get(span, {})
+    positions = {name: position for position, name in enumerate(parameters[: len(args)])}
+    argument_spans = {name: spans[key] for name in given if (key := positions.get(name, name)) in spans}
+    request = CallRequest(tool, arguments, sources, steered_by(), span, argument_spans, misfit)
+    door, reply, error = outside.port.call(request)
+    if reply is None:
+        raise blame(ToolError(error), label | flow.table.label(door))
+    text = reply.decode()
+    del reply
+    data = json.loads(text)
+    del text
+    value, own = label_reply(data, door)
+    return value, own | label
+
+
+def _too_many(count: int, parameters: Sequence[str]) -> str:
+    takes = f"at most {len(parameters)} ({', '.join(parameters)})" if parameters else "none"
+    return f"{count} given by position, where it takes {takes}"

@@ -1,0 +1,100 @@
+"""Sets. Each member can decide the place and the presence of any other, so all share one label, `shape`.
+
+The worker's hash seed is fixed, so native order is the same in every run, unless a member hashes by its address (`None`
+does in Python 3.11). Once any set has held such a member, sets are listed in a sorted order instead.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator
+from datetime import date, timedelta
+from itertools import repeat
+from typing import Any
+
+from sabline.runtime.flow import Pair, flow, natively
+from sabline.runtime.values import Container, deep, named
+
+_STEADY = frozenset({str, int, bool, bytes, date, timedelta})
+
+
+class AnySet(Container):
+    __slots__ = ()
+
+    def members(self) -> Iterator[Any]:
+        """In native order."""
+        raise NotImplementedError
+
+    def inside(self) -> tuple[int, Collection[Any]]:
+        return self.shape, list(self.members())
+
+    def pairs(self) -> Iterator[Pair]:
+        return zip(self, repeat(self.shape))
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(sorted(self.members(), key=_rank)) if flow.unsteady_sets else self.members()
+
+
+@named("set")
+class Set(AnySet, set[Any]):
+    __slots__ = ("shape",)
+
+    members = set.__iter__
+
+    def __repr__(self) -> str:
+        return f"{{{repr(list(self))[1:-1]}}}" if self else "set()"
+
+
+@named("frozenset")
+class FrozenSet(AnySet, frozenset[Any]):
+    __slots__ = ("shape",)
+
+    members = frozenset.__iter__
+
+    def __repr__(self) -> str:
+        return f"frozenset({{{repr(list(self))[1:-1]}}})" if self else "frozenset()"
+
+
+def new_set(members: Iterable[Any], label: int, kind: type[Set | FrozenSet] = Set) -> Any:
+    """`label` is the whole label of the members, and of whatever chose them."""
+    made, absorbed = natively(label, kind, members)
+    made.shape = label | absorbed
+    if not _STEADY.issuperset(map(type, made.members())):
+        for member in made.members():
+            check_steady(member, made.shape)
+    return made
+
+
+def set_of(values: list[Any], labels: list[int]) -> Any:
+    label = 0
+    for pair in zip(values, labels, strict=True):
+        label |= deep(pair)
+    return new_set(values, label)
+
+
+def check_steady(member: Any, label: int) -> None:
+    if not flow.unsteady_sets and not _is_steady(member):
+        flow.steered |= label
+        flow.unsteady_sets = True
+
+
+def _is_steady(member: Any) -> bool:
+    if isinstance(member, tuple):
+        return all(map(_is_steady, tuple.__iter__(member)))
+    if isinstance(member, FrozenSet):
+        return all(map(_is_steady, member.members()))
+    return type(member) in _STEADY or (type(member) is float and member == member)
+
+
+def _rank(member: Any) -> tuple[Any, ...]:
+    """A total order that runs none of the program. Objects go by the order in which they were made."""
+    if hasattr(member, "serial"):
+        return (4, member.serial)
+    if isinstance(member, int | float) and member == member:
+        return (0, member)
+    if isinstance(member, str):
+        return (1, member)
+    if isinstance(member, tuple):
+        return (2, [_rank(item) for item in member])
+    if isinstance(member, FrozenSet):
+        return (3, sorted(map(_rank, member.members())))
+    return (5, repr(member))

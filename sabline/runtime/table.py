@@ -1,0 +1,215 @@
+"""How the library is written down. Most entries are a name in a list, and the default label rule does the rest."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from functools import partial
+from operator import attrgetter
+from typing import Any, TypeVar
+
+from sabline.runtime.exceptions import exception_class
+from sabline.runtime.flow import Pair, blame, flow
+from sabline.runtime.iteration import Iterator, drained
+from sabline.runtime.natives import Invoke, adopt, apply
+from sabline.runtime.objects import CLASSES, OBJECT, Builtin, Class, Descriptor, Module, Namespace
+from sabline.runtime.values import ATOMS, Value, deep_all, named, surface
+
+Size = Callable[..., None]
+"""Takes the same arguments as the function that it guards, and calls `reserve` before that can allocate."""
+
+Written = TypeVar("Written", bound=Invoke)
+
+
+@named("attribute")
+class Computed(Descriptor):
+    """A field of a library class."""
+
+    def __init__(self, getter: Invoke, setter: Callable[[Pair, Pair], object] | None = None) -> None:
+        self.getter = getter
+        self.setter = setter
+
+    def read(self, receiver: Pair | None, cls: Class) -> Pair:
+        return (ATTRIBUTE_OF_A_CLASS, 0) if receiver is None else self.getter(receiver)
+
+    def write(self, receiver: Pair, name: str, item: Pair | None) -> bool:
+        if self.setter is None or item is None:
+            owner = type(receiver[0]).__name__
+            raise blame(AttributeError(f"attribute '{name}' of '{owner}' objects is not writable"), surface(receiver))
+        self.setter(receiver, item)
+        return True
+
+
+@named("attribute")
+class AttributeOfAClass(Value):
+    """What `date.year` gives. The field itself stays in its class, where it can trust its receiver's type."""
+
+    def __repr__(self) -> str:
+        return "<attribute>"
+
+
+ATTRIBUTE_OF_A_CLASS = AttributeOfAClass()
+
+
+def by_default_rule(native: Callable[..., Any], size: Size | None = None, drain: bool = False) -> Invoke:
+    """For a native function that changes nothing. With `drain`, iterators among its arguments become lists first."""
+    guarded = native if size is None else partial(_sized, native, size)
+    if drain:
+        return lambda *args, **kwargs: apply(guarded, [drained(arg) for arg in args], kwargs)
+    return lambda *args, **kwargs: apply(guarded, args, kwargs)
+
+
+def _sized(native: Callable[..., Any], size: Size, /, *args: Any, **kwargs: Any) -> Any:
+    with suppress(TypeError, AttributeError):  # The function itself has the better message for wrong arguments.
+        size(*args, **kwargs)
+    return native(*args, **kwargs)
+
+
+def blaming(written: Invoke) -> Invoke:
+    """For a function written on pairs: an exception that it has not accounted for is put down to all its inputs."""
+
+    def invoke(*args: Pair, **kwargs: Pair) -> Pair:
+        try:
+            return written(*args, **kwargs)
+        except BaseException as error:
+            if "label" not in error.__dict__ and not isinstance(error, RecursionError | MemoryError):
+                blame(error, deep_all([*args, *kwargs.values()]))
+            raise
+
+    return invoke
+
+
+def methods(
+    native: type,
+    *,
+    name: str | None = None,
+    base: Class = OBJECT,
+    module: str | None = None,
+    original: type | None = None,
+    pure: Iterable[str] = (),
+    sized: Mapping[str, Size] | None = None,
+    draining: Iterable[str] = (),
+    fields: Iterable[str] = (),
+    static: Iterable[str] = (),
+    constants: Iterable[str] = (),
+    constructible: bool = False,
+) -> Class:
+    """The class of the values whose exact type is `native`: an immutable native type, or a `Value`.
+
+    `original` is the CPython class that a `Value` stands for. `constructible` calls `native` under the default rule.
+    """
+    if not issubclass(native, Value) and native is not tuple:
+        ATOMS.add(native)
+        original = native
+    cls = CLASSES[native] = Class(name or native.__name__, base.mro, module or (original or object).__module__)
+    cls.original = original
+    _add_natives(cls, native, cls, pure, sized, draining)
+    _add_natives(cls, native, None, static, None, ())
+    for field_name in fields:
+        cls.members[field_name] = Computed(by_default_rule(attrgetter(field_name))), 0
+    for constant in constants:
+        cls.members[constant] = adopt(getattr(native, constant), 0)
+    if constructible:
+        cls.invoke, cls.pure = by_default_rule(native), True
+    return cls
+
+
+def module(
+    native: Any,
+    *,
+    pure: Iterable[str] = (),
+    sized: Mapping[str, Size] | None = None,
+    draining: Iterable[str] = (),
+    constants: Iterable[str] = (),
+    classes: Iterable[Class] = (),
+    exceptions: Iterable[str] = (),
+) -> Module:
+    made = Module(native.__name__, native)
+    _add_natives(made, native, None, pure, sized, draining)
+    made.members |= {name: adopt(getattr(native, name), 0) for name in constants}
+    made.members |= {cls.name: (cls, 0) for cls in classes}
+    made.members |= {name: (exception_class(getattr(native, name)), 0) for name in exceptions}
+    return made
+
+
+def _add_natives(
+    into: Namespace,
+    native: Any,
+    owner: Class | None,
+    pure: Iterable[str],
+    sized: Mapping[str, Size] | None,
+    draining: Iterable[str],
+) -> None:
+    sized, draining = sized or {}, list(draining)
+    for name in [*pure, *sized, *draining]:
+        invoke = by_default_rule(getattr(native, name), sized.get(name), name in draining)
+        into.members[name] = Builtin(invoke, name, pure=name not in draining, owner=owner), 0
+
+
+def function(into: Namespace, *names: str, pure: bool = False) -> Callable[[Written], Written]:
+    """Add a function that is written on pairs, and so answers for its own labels. In a class it is static.
+
+    Its name is the decorated function's, less a trailing underscore, unless `names` are given.
+    """
+    return partial(_add_written, into, None, names, pure)
+
+
+def method(cls: Class, *names: str, pure: bool = False) -> Callable[[Written], Written]:
+    """As `function`. The first argument is sure to be of `cls`, and the result or `steer` must cover its label."""
+    return partial(_add_written, cls, cls, names, pure)
+
+
+def _add_written(into: Namespace, owner: Class | None, names: Iterable[str], pure: bool, written: Any) -> Any:
+    own_name = written.__name__ if written.__name__.endswith("__") else written.__name__.strip("_")
+    names = list(names) or [own_name]
+    written.__qualname__ = f"{owner.name}.{names[0]}" if owner else names[0]
+    for name in names:
+        into.members[name] = Builtin(blaming(written), name, pure=pure, owner=owner), 0
+    return written
+
+
+def field(cls: Class, *names: str) -> Callable[[Written], Written]:
+    """Add a read-only attribute, computed from the receiver's pair."""
+
+    def add(written: Written) -> Written:
+        for name in names or [written.__name__.strip("_")]:
+            cls.members[name] = Computed(blaming(written)), 0
+        return written
+
+    return add
+
+
+def constructor(cls: Class, pure: bool = False) -> Callable[[Written], Written]:
+    def add(written: Written) -> Written:
+        written.__qualname__ = cls.name
+        cls.invoke, cls.pure = blaming(written), pure
+        return written
+
+    return add
+
+
+ITERATOR = methods(Iterator)
+
+
+@method(ITERATOR)
+def __iter__(iterator: Pair, /) -> Pair:
+    return iterator
+
+
+@method(ITERATOR)
+def __next__(iterator: Pair, /) -> Pair:
+    flow.steered |= iterator[1]
+    item = next(iterator[0].pairs, None)
+    if item is None:
+        raise blame(StopIteration(), 0)
+    return item[0], item[1] | iterator[1]
+
+
+def iterator_type(name: str, module: str = "builtins") -> type[Iterator]:
+    """A kind of iterator with a name of its own, such as `zip`. Its class is `CLASSES[kind]`."""
+    kind = type(name, (Iterator,), {"__slots__": ()})
+    methods(kind, base=ITERATOR, module=module)
+    return kind
+
+
+methods(AttributeOfAClass)
