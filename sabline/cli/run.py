@@ -7,7 +7,7 @@ import typer
 from sabline.cli import options
 from sabline.cli.common import claim_stdin, claim_stdout, parse_inputs, print_json, read_program_bytes, warn
 from sabline.cli.terminal import Printer, Trace, show_error, terminal_approver
-from sabline.errors import Problem, Refusal, SetupError
+from sabline.errors import Problem, SetupError
 from sabline.events import Observer, Start
 from sabline.hosts import load_tools
 from sabline.hosts.stdio import StdioDoor
@@ -57,13 +57,13 @@ def command(
     with load_tools(tools, door=open_door, alarm=True) as host:
         if source is None:
             source, filename = read_program_bytes(program)
-        observers: list[Observer] = [_Preflight()] if preflight else []
+        observers: list[Observer]
         approve: Approve | None
         if door:
-            observers.append(door)
+            observers = [door]
             approve = door.ask if host.manifest.ask else None
         else:
-            observers += [] if as_json else [Trace(), Printer(stdout)]
+            observers = [] if as_json else [Trace(), Printer(stdout)]
             approve = terminal_approver(ask_timeout)
         with Session(
             host,
@@ -83,7 +83,7 @@ def command(
         ) as session:
             for warning in session.warnings:
                 warn(warning)
-            result = session.run(source, filename=filename)
+            result = session.run(source, filename=filename, vet=_preflight if preflight else None)
     if not as_json:
         show_error(result)
     elif not door:
@@ -91,9 +91,7 @@ def command(
     raise typer.Exit(0 if result.ok else 1)
 
 
-class _Preflight(Observer):
-    def start(self, start: Start) -> None:
-        from sabline.review.preflight import preflight
+def _preflight(start: Start) -> Problem | None:
+    from sabline.review.preflight import preflight
 
-        if problem := preflight(start.source, start.manifest, start.budgets, defined=start.inputs):
-            raise Refusal(problem)
+    return preflight(start.source, start.manifest, start.budgets, defined=start.inputs)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import time
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -19,6 +19,8 @@ from sabline.runtime.port import Answer, CallRequest, EffectAnswer, EffectReques
 from sabline.session.calls import admitted_call, refused_call
 from sabline.session.settings import Settings
 from sabline.worker.handle import Worker
+
+Vet = Callable[[Start], Problem | None]
 
 CANCELLED = Problem("E608", "the run was cancelled")
 
@@ -52,10 +54,10 @@ class Run:
         """Where the program is, while it waits for the host."""
         self._started: list[Observer] = []
 
-    def execute(self, program: str | bytes, filename: str) -> Result:
+    def execute(self, program: str | bytes, filename: str, vet: Vet | None) -> Result:
         """Whatever happens, the ledger is settled and each observer that saw the start sees the end."""
         try:
-            last = self._start(program, filename) or self._serve()
+            last = self._start(program, filename, vet) or self._serve()
         except Refusal as refusal:
             return self._abort(CANCELLED if self._patience.cancelled else refusal.problem, filename)
         except Cancelled:
@@ -69,36 +71,33 @@ class Run:
         hidden = ending.withheld or self._keeper.steered_by_secret  # A count of steps can spell a secret out.
         return self._end(ending, filename, last.sources, 0 if hidden else last.steps)
 
-    def _start(self, program: str | bytes, filename: str) -> Failed | None:
+    def _start(self, program: str | bytes, filename: str, vet: Vet | None) -> Failed | None:
+        """Set the program going, or say why it is not in the language, which costs the session no variable."""
         settings, manifest, limits = self._settings, self._host.manifest, self._budgets.limits
-        unreadable = None
+        problem = None
         try:
+            # Text takes the same way as bytes, so that no observer is given a program that is too large.
             self._source = decode_program(
-                program.encode(errors="surrogatepass") if isinstance(program, str) else program
+                program if isinstance(program, bytes) else program.encode(errors="surrogatepass")
             )
         except ProgramError as error:
-            unreadable = Failed(error.problem, _NO_DOORS, _NO_DOORS, 0)
+            problem = error.problem
+        confinement = self._worker.confinement
         start = Start(
-            self._source,
-            filename,
-            manifest,
-            self._budgets,
-            settings.task,
-            settings.inputs,
-            self._worker.confinement,
-            self._keeper,
+            self._source, filename, manifest, self._budgets, settings.task, settings.inputs, confinement, self._keeper
         )
-        refusal = None
         for observer in self._observers:
             self._started.append(observer)
             try:
                 observer.start(start)
-            except Refusal as raised:  # The others still start, so that they can report it.
-                refusal = refusal or raised
-        if unreadable:
-            return unreadable
-        if refusal:
-            raise refusal
+            except Refusal as refusal:  # The others still start, so that they can report it.
+                problem = problem or refusal.problem
+        if vet and not problem:
+            problem = vet(start)
+        if problem and problem.code.startswith("E1"):
+            return Failed(problem, _NO_DOORS, _NO_DOORS, 0)
+        if problem:
+            raise Refusal(problem)
         tools = {name: tool.parameters for name, tool in manifest.tools.items()}
         job = Job(self._source, tools, settings.task, settings.inputs, limits.steps, limits.memory_bytes)
         self._worker.start(job, limits.seconds)

@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self
 
 from sabline.budget import Budgets, load_budgets
@@ -14,7 +15,7 @@ from sabline.door import Doorkeeper
 from sabline.errors import Problem, Refusal, SetupError
 from sabline.events import Observer, Result
 from sabline.hosts import Patience, Tools, load_tools
-from sabline.session.loop import CANCELLED, Run
+from sabline.session.loop import CANCELLED, Run, Vet
 from sabline.session.settings import ASK_TIMEOUT, TOOL_TIMEOUT, Approve, Now, Seed, Settings
 from sabline.worker.handle import Worker
 from sabline.worker.launch import prestart
@@ -55,6 +56,7 @@ class Session:
         self._settings = Settings(task, inputs, approve, now, seed, tool_timeout, ask_timeout)
         self._require_confinement = require_confinement
         self._observers = list(observers)
+        self.receipt_path: str | None = None
         self._worker: Worker | None = None
         self._closing = False
         self._turn = threading.Lock()
@@ -76,16 +78,25 @@ class Session:
             if require_confinement:
                 self._worker = Worker(require_confinement=True)
             if receipt is not None:
-                from sabline.receipts.writer import ReceiptWriter
+                from sabline.receipts.writer import Receipt
 
                 # First, so that nothing is reported that is not on record, and the others learn its last hash.
-                self._observers.insert(0, writer := ReceiptWriter(receipt, seed=None if callable(seed) else seed))
+                self._observers.insert(0, writer := Receipt(receipt))
+                self.receipt_path = writer.path
                 resources.callback(writer.close)
             if "opentelemetry.trace" in sys.modules:  # Only a host that has loaded it can have set it up.
                 from sabline.receipts.spans import Spans
 
                 self._observers.append(Spans())
             self._resources = resources.pop_all()
+
+    @property
+    def task(self) -> str | None:
+        return self._settings.task
+
+    @property
+    def inputs(self) -> Mapping[str, Any]:
+        return MappingProxyType(self._settings.inputs)
 
     @property
     def warnings(self) -> list[str]:
@@ -97,11 +108,14 @@ class Session:
         """Whether `close` was called, or refusals have closed the session."""
         return self._closing or self.doorkeeper.closed
 
-    def run(self, source: str | bytes, *, filename: str = "program") -> Result:
-        """Run a program to its end. If another thread's program is running, this one waits its turn."""
-        return self._run(source, filename, Patience(self._settings.tool_timeout))
+    def run(self, source: str | bytes, *, filename: str = "program", vet: Vet | None = None) -> Result:
+        """Run a program to its end. If another thread's program is running, this one waits its turn.
 
-    async def arun(self, source: str | bytes, *, filename: str = "program") -> Result:
+        `vet` sees the program before it starts. A problem that it gives back ends the run, and is on record.
+        """
+        return self._run(source, filename, vet, Patience(self._settings.tool_timeout))
+
+    async def arun(self, source: str | bytes, *, filename: str = "program", vet: Vet | None = None) -> Result:
         """As `run`, without blocking the loop, on which async tools then run. Cancelling it ends the program."""
         import asyncio
         import contextvars
@@ -113,7 +127,7 @@ class Session:
 
         def work() -> None:
             try:
-                outcome.set_result(self._run(source, filename, patience))
+                outcome.set_result(self._run(source, filename, vet, patience))
             except BaseException as error:
                 outcome.set_exception(error)
 
@@ -156,7 +170,7 @@ class Session:
 
         await asyncio.to_thread(self.close)
 
-    def _run(self, source: str | bytes, filename: str, patience: Patience) -> Result:
+    def _run(self, source: str | bytes, filename: str, vet: Vet | None, patience: Patience) -> Result:
         if not isinstance(source, str | bytes):
             raise TypeError(f"a program is given as text, not as {type(source).__name__}")
         if self._running_thread == threading.get_ident():
@@ -164,7 +178,7 @@ class Session:
         with self._turn:
             self._running_thread = threading.get_ident()
             try:
-                return self._take_turn(source, filename, patience)
+                return self._take_turn(source, filename, vet, patience)
             finally:
                 with self._state:
                     if self._current is patience and patience.cancelled:
@@ -173,7 +187,7 @@ class Session:
                 if self._closing:
                     self._resources.close()
 
-    def _take_turn(self, source: str | bytes, filename: str, patience: Patience) -> Result:
+    def _take_turn(self, source: str | bytes, filename: str, vet: Vet | None, patience: Patience) -> Result:
         with self._state:
             if self._closing or patience.cancelled:
                 return Result(_CLOSED if self._closing else CANCELLED, filename=filename)
@@ -186,7 +200,7 @@ class Session:
             return Result(refusal.problem, cost=self.doorkeeper.cost_used, filename=filename)
         assert self._worker is not None
         run = Run(self._worker, self.doorkeeper, self.budgets, self._host, self._observers, self._settings, patience)
-        return run.execute(source, filename)
+        return run.execute(source, filename, vet)
 
     def _cancel(self, patience: Patience) -> None:
         with self._state:

@@ -23,7 +23,12 @@ def write_manifest(folder, **fields):
 
 def test_a_whole_conversation(tmp_path):
     manifest = write_manifest(tmp_path, ceiling={"calls": 5, "cost": 10, "unit": "credits"})
-    source = 'print("a\\nb", end="")\nhit = search("x")\nif hit["n"]:\n    print("\\u2028c\\nd", end="")\n    search(hit["q"])\n7'
+    source = r"""print("a\nb", end="")
+hit = search("x")
+if hit["n"]:
+    print("\u2028c\nd", end="")
+    search(hit["q"])
+7"""
     replies = {"search": {"result": {"q": "y", "n": 1}, "cost": 3}}
     talk = run_office_cli(source, "--allow", "io,tool:search@3", manifest=manifest, replies=replies)
     assert talk.events[0].pop("confinement") in ("full", "partial", "none")

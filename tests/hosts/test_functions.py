@@ -185,7 +185,7 @@ def test_an_async_tool_that_is_cancelled_from_within_has_failed():
 
 def test_a_tool_that_overruns_is_refused():
     for function in (lambda: time.sleep(0.1), lambda: asyncio.sleep(60)):
-        with pytest.raises(Refusal, match="it did not answer call 1 within 0.05 seconds"):
+        with pytest.raises(Refusal, match=r"it did not answer call 1 within 0\.05 seconds"):
             call(function, 0.05)
 
 

@@ -1,6 +1,8 @@
 import json
+import random
 import subprocess
 import sys
+import time
 from concurrent.futures import Future
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
@@ -92,6 +94,15 @@ def test_variables_last_until_a_refusal_and_the_ledger_outlasts_it():
         assert session.run("inbox()").code == "E322"
 
 
+def test_a_vetted_fault_of_language_spares_the_variables_and_a_refusal_does_not():
+    with office_session(allow="tool") as session:
+        session.run("x = 1")
+        typo = session.run("inbox()", vet=lambda start: Problem("E107", start.source))
+        assert (typo.code, typo.problem.message, typo.calls, session.run("x").value) == ("E107", "inbox()", [], 1)
+        refused = session.run("inbox()", vet=lambda start: Problem("E321", "no"))
+        assert (refused.code, refused.calls, session.run("x").code) == ("E321", [], "E400")
+
+
 def test_refusals_close_a_session():
     with office_session(budget=limits(refusals=2)) as session:
         codes = [session.run(source).code for source in ["pay(amount=1)", "inbox()", "pay(amount=1)", "inbox()"]]
@@ -115,8 +126,6 @@ def test_output_is_limited_in_bytes_for_each_run():
 
 
 def test_seconds_count_the_program_and_not_its_tools():
-    import time
-
     def slow():
         time.sleep(0.6)
 
@@ -137,8 +146,6 @@ def test_the_clock_and_the_seed_can_be_fixed_or_fed():
 
 
 def test_the_seed_decides_the_random_numbers():
-    import random
-
     source = "import random\nrandom.random()"
     assert sabline.run(source, allow="rand", seed=7).value == random.Random(7).random()
     assert sabline.run(source, allow="rand").value != sabline.run(source, allow="rand").value
