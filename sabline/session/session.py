@@ -78,10 +78,10 @@ class Session:
             if require_confinement:
                 self._worker = Worker(require_confinement=True)
             if receipt is not None:
-                from sabline.receipts.writer import Receipt
+                from sabline.receipts.writer import ReceiptWriter
 
                 # First, so that nothing is reported that is not on record, and the others learn its last hash.
-                self._observers.insert(0, writer := Receipt(receipt))
+                self._observers.insert(0, writer := ReceiptWriter(receipt, seed=seed))
                 self.receipt_path = writer.path
                 resources.callback(writer.close)
             if "opentelemetry.trace" in sys.modules:  # Only a host that has loaded it can have set it up.
