@@ -47,6 +47,7 @@ CODES: dict[str, Code] = {
     "E605": Code("calls or data are nested too deeply", "use a loop instead of recursion"),
     "E606": Code("one value would be too large", "work on smaller pieces"),
     "E607": Code("the worker died or broke its protocol", "report this as a fault in Sabline, with the program"),
+    "E608": Code("the run was cancelled", "run the program again; its variables are lost"),
 }
 
 

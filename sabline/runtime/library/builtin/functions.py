@@ -19,7 +19,7 @@ from sabline.runtime.sets import FrozenSet
 from sabline.runtime.table import function, module
 from sabline.runtime.values import ATOMS, deep, surface
 
-FUNCTIONS = module(builtins, pure=["bin", "chr", "hex", "oct", "ord"], constants=["Ellipsis", "NotImplemented"])
+FUNCTIONS = module(builtins, pure=["bin", "chr", "hex", "oct", "ord"])
 
 function(FUNCTIONS, "abs", pure=True)(lambda value, /: absolute(value))
 function(FUNCTIONS, "ascii", pure=True)(lambda value, /: to_ascii(value))

@@ -23,5 +23,7 @@ BUILTINS.members = {
     **objects.FUNCTIONS.members,
     **{cls.name: (cls, 0) for cls in _CLASSES},
     **{name: (cls, 0) for name, cls in errors.EXCEPTIONS.items()},
+    "Ellipsis": (..., 0),
+    "NotImplemented": (NotImplemented, 0),
     "__name__": ("__main__", 0),
 }
