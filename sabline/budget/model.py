@@ -149,6 +149,8 @@ class Budgets(NamedTuple):
     """With `allow` and `deny`, what loads these budgets again. Each folder is absolute."""
     allow: tuple[str, ...]
     deny: tuple[str, ...]
+    marked: frozenset[str] | None
+    """The tools whose results the manifest marks secret, or None if there was no manifest."""
 
     def grants(self, tool: str) -> bool:
         """Whether every budget grants the tool, with or without rules."""

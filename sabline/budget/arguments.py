@@ -1,0 +1,91 @@
+"""Finds the values that an argument's rules speak of, and puts them to the rules."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from sabline.budget.data import add, amount, is_number, quoted
+from sabline.budget.model import Amount, ArgumentRules
+from sabline.budget.rules.base import VALUE_RULE, Evidence, Objection
+
+Names = dict[str, "Names | None"]
+"""The arguments that a tool's `args` names, as a tree. None takes in everything below."""
+
+_NOT_AN_OBJECT = object()
+
+
+def values_of(argument: ArgumentRules, given: Mapping[str, Any]) -> list[Any]:
+    """One value, or one for each object of a list on the path. None stands for one that is null or left out."""
+    values: list[Any] = [given]
+    for depth, key in enumerate(argument.path, 1):
+        default = argument.defaults.get(argument.path[:depth])
+        values = [
+            holder.get(key, default) if isinstance(holder, dict) else default if holder is None else _NOT_AN_OBJECT
+            for value in values
+            for holder in (value if isinstance(value, list) else [value])
+        ]
+    return values
+
+
+def objections(argument: ArgumentRules, values: list[Any], evidence: Evidence) -> Iterator[Objection]:
+    if argument.is_any:
+        return
+    for value in values:
+        if value is _NOT_AN_OBJECT:
+            yield Objection(VALUE_RULE, argument.clause, "would be inside something that is not an object")
+        elif value is None:
+            if not argument.optional:
+                in_file = argument.clause.citation.line is not None
+                fix = "add `optional: true`" if in_file else None
+                yield Objection(VALUE_RULE, argument.clause, "is missing or null", fix=fix, advice="give it a value")
+        else:
+            for rule in argument.rules:
+                try:
+                    objection = rule.objection(value, evidence)
+                except (ValueError, RecursionError):
+                    objection = Objection(rule.code, rule.clause, f"cannot be checked by `{rule.key}`")
+                if objection:
+                    yield objection
+
+
+def sum_of(argument: ArgumentRules, values: list[Any]) -> Amount | Objection:
+    """What the values add to the argument's total. Nobody can waive the objection."""
+    assert argument.total
+    total: Amount = 0
+    for value in values:
+        if value is None and argument.optional:
+            continue
+        for item in value if isinstance(value, list) else [value]:
+            if not is_number(item) or item < 0:
+                complaint = "is negative" if is_number(item) else "is not a number"
+                culprit = None if item is _NOT_AN_OBJECT else quoted(item)
+                advice = "give a number that is not negative"
+                clause = argument.total.clause
+                return Objection(VALUE_RULE, clause, f"{complaint}, and has a total", culprit, advice=advice)
+            total = add(total, amount(item))
+    return total
+
+
+def names_of(arguments: Iterable[ArgumentRules]) -> Names:
+    names: Names = {}
+    for argument in sorted(arguments, key=lambda argument: len(argument.path)):
+        level: Names | None = names
+        for key in argument.path[:-1]:
+            level = None if level is None else level.setdefault(key, {})
+        if level is not None:
+            level[argument.path[-1]] = None
+    return names
+
+
+def unnamed(names: Names, value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
+    """The path of each argument, or part of one, that is given and not named."""
+    for holder in value if isinstance(value, list) else [value]:
+        if isinstance(holder, dict):
+            for key, item in holder.items():
+                if key not in names:
+                    yield (*path, key)
+                elif (below := names[key]) is not None:
+                    yield from unnamed(below, item, (*path, key))
+        elif holder is not None:
+            yield path

@@ -1,0 +1,284 @@
+"""Turns a budget file into a budget, and refuses one that cannot mean what its author thinks."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from sabline.budget import document
+from sabline.budget.data import amount
+from sabline.budget.fitting import rule_misfit, rules_conflict
+from sabline.budget.model import (
+    OUTPUT,
+    TASK_SELECTOR,
+    ArgumentRules,
+    Budget,
+    BudgetText,
+    Cap,
+    Limits,
+    Secret,
+    ToolRules,
+    Voucher,
+)
+from sabline.budget.patterns import Pattern
+from sabline.budget.reader import Source
+from sabline.budget.rules import choice, places, provenance, values
+from sabline.budget.rules.base import Rule
+from sabline.budget.shapes import Shape
+from sabline.errors import Citation, Problem, did_you_mean
+from sabline.labels import ANY_KEY, Selector
+from sabline.manifest import Manifest
+
+Path = tuple[str | int, ...]
+
+_MAY_BE_EMPTY = ("equals", "links_vouched_by", "only_from")
+_NUMERIC: dict[str, Any] = {
+    "min": values.Min,
+    "max": values.Max,
+    "max_length": values.MaxLength,
+    "max_items": values.MaxItems,
+}
+_ANYTHING = Shape(True)
+
+
+def build_budget(
+    file: BudgetText, manifest: Manifest | None, working_folder: str | None, warnings: list[Problem]
+) -> Budget:
+    return _Builder(file, manifest, working_folder, warnings).budget()
+
+
+class _Builder:
+    def __init__(
+        self, file: BudgetText, manifest: Manifest | None, working_folder: str | None, warnings: list[Problem]
+    ) -> None:
+        self._folder = file.folder
+        self._working_folder = working_folder
+        self._source = Source(file)
+        self._form = document.validate(self._source)
+        self._offered = manifest.tools if manifest else None
+        self._tool_names = self._form.tools.keys() if manifest is None else manifest.tools.keys()
+        self._warnings = warnings
+
+    def budget(self) -> Budget:
+        form = self._form
+        caps = {key: self._cap(("limits", key), getattr(form.limits, key)) for key in type(form.limits).model_fields}
+        return Budget(
+            "file",
+            Citation(self._source.name, self._source.clause(("tools",)).citation.line, "tools" if form.tools else ""),
+            frozenset(["io", *["clock"] * form.clock, *["rand"] * form.rand]),
+            {name: self._tool(name, tool) for name, tool in form.tools.items()},
+            calls=caps["calls"],
+            cost=caps["cost"],
+            limits={key: cap for key, cap in caps.items() if cap and key in Limits._fields},
+            secrets=tuple(self._secret(name, secret) for name, secret in form.secrets.items()),
+        )
+
+    def _cap(self, path: Path, limit: float | None) -> Cap | None:
+        return None if limit is None else Cap(amount(limit), self._source.clause(path))
+
+    def _tool(self, name: str, form: document.Tool) -> ToolRules:
+        path = ("tools", name)
+        shape = self._arguments_of(name, path)
+        asks = form.otherwise == "ask"
+        arguments = tuple(
+            self._argument((*path, "args", key), name, shape, rules, asks or rules.otherwise == "ask")
+            for key, rules in (form.args or {}).items()
+        )
+        if form.args is not None and not asks:
+            for required in shape.certain("required") or ():
+                if all(argument.path[0] != required for argument in arguments):
+                    message = f"no call of {name} can pass: it requires `{required}`, which `args` does not name"
+                    raise self._source.error((*path, "args"), message, f"add `{required}: any`, or rules for it")
+        steering = (*path, "not_steered_by")
+        return ToolRules(
+            self._source.clause(path),
+            self._cap((*path, "calls"), form.calls),
+            arguments,
+            None if form.args is None else self._source.clause((*path, "args")),
+            self._selectors(steering, form.not_steered_by or ()),
+            self._source.clause(steering) if form.not_steered_by else None,
+            asks,
+            always_asks=self._source.data["tools"][name] == "ask",
+        )
+
+    def _arguments_of(self, tool: str, path: Path) -> Shape:
+        if self._offered is None:
+            return _ANYTHING
+        if tool not in self._offered:
+            listed = (
+                f"the tools are {', '.join(list(self._offered)[:30])}" if self._offered else "offer it with --tools"
+            )
+            raise self._source.error(path, f"no tool `{tool}` is on offer", did_you_mean(tool, self._offered) or listed)
+        return Shape({"properties": {}, **self._offered[tool].arguments})
+
+    def _argument(self, path: Path, tool: str, shape: Shape, form: document.Condition, asks: bool) -> ArgumentRules:
+        name = str(path[-1])
+        keys = (name,) if name in shape.fields() else tuple(name.split("."))
+        defaults = {}
+        for depth, key in enumerate(keys, 1):
+            field = shape.field(key) if key else None
+            if field is None:
+                advice = did_you_mean(key, shape.fields()) or _listing("arguments", shape.fields())
+                raise self._source.error(path, f"{tool} has no argument `{name}`", advice)
+            shape = field
+            if stated := shape.keyword("default"):
+                defaults[keys[:depth]] = stated[0]
+        rules = self._rules(path, form, shape, name)
+        total = self._cap((*path, "total"), getattr(form, "total", None))
+        if conflict := rules_conflict(rules, shape, total):
+            raise self._source.error(path, f"`{name}` can never pass: {conflict}")
+        return ArgumentRules(keys, self._source.clause(path), rules, total, bool(form.optional), asks, defaults)
+
+    def _rules(self, path: Path, form: document.RuleSet, shape: Shape, name: str) -> tuple[Rule, ...]:
+        """In the order of the form's fields, which has value rules before provenance rules."""
+        rules = []
+        for key in document.RuleSet.model_fields:
+            if key not in form.model_fields_set:
+                continue
+            here, given = (*path, key), getattr(form, key)
+            if given == [] and key not in _MAY_BE_EMPTY:
+                raise self._source.error(here, f"`{key}` is an empty list, so it can never pass", "list what may pass")
+            try:
+                rule = self._rule(here, key, given, shape, name)
+            except ValueError as error:
+                raise self._source.error(here, f"`{key}` is wrong: {error}") from None
+            if misfit := rule_misfit(rule, shape):
+                raise self._source.error(here, f"`{key}` cannot fit `{name}`: {misfit[0]}", misfit[1])
+            rules.append(rule)
+        return tuple(rules)
+
+    def _rule(self, path: Path, key: str, given: Any, shape: Shape, name: str) -> Rule:
+        clause = self._source.clause(path)
+        match key:
+            case "equals" | "one_of":
+                return values.OneOf(clause, key, [given] if key == "equals" else given, "array" in shape.types())
+            case "matches":
+                return values.Matches(clause, [Pattern(text) for text in given])
+            case "regex":
+                return values.Regex(clause, given)
+            case "email_domain":
+                return places.EmailDomain(clause, given)
+            case "url_host":
+                return places.UrlHost(clause, given)
+            case "under":
+                return places.Under(clause, given, self._folder, self._working_folder)
+            case "vouched_by":
+                return provenance.VouchedBy(clause, self._vouchers(path, given))
+            case "links_vouched_by":
+                return provenance.LinksVouchedBy(clause, self._vouchers(path, given))
+            case "only_from":
+                return provenance.OnlyFrom(clause, self._selectors(path, given))
+            case "any_of":
+                sets = [self._rules((*path, index), form, shape, name) for index, form in enumerate(given)]
+                for rules in sets:
+                    if not rules:
+                        raise ValueError("one of its sets has no rules, so every value would pass")
+                    if conflict := rules_conflict(rules, shape, None):
+                        raise ValueError(f"one of its sets can never pass: {conflict}")
+                return choice.AnyOf(clause, sets)
+        rule: Rule = _NUMERIC[key](clause, given)
+        return rule
+
+    def _vouchers(self, path: Path, given: Sequence[str | document.Within]) -> list[Voucher]:
+        texts = [item if isinstance(item, str) else item.within for item in given]
+        vouchers = []
+        for item, selector in zip(given, self._selectors(path, texts), strict=True):
+            if not selector.is_tool and selector.source in ("clock", "rand"):
+                raise ValueError(f"`{selector}` gives no values to vouch by; `only_from` can name it")
+            if selector.is_tool and selector.source not in self._form.tools:
+                message = f"`{selector}` can vouch for nothing, as this budget does not grant {selector.source}"
+                citation = self._source.clause(path).citation
+                self._warnings.append(Problem("E202", message, f"add `{selector.source}: allow`", citation=citation))
+            vouchers.append(Voucher(selector, not isinstance(item, str) or selector == TASK_SELECTOR))
+        return vouchers
+
+    def _selectors(self, path: Path, texts: Sequence[str]) -> tuple[Selector, ...]:
+        return tuple(self._selector((*path, index), text) for index, text in enumerate(texts))
+
+    def _selector(self, path: Path, text: str) -> Selector:
+        try:
+            selector = Selector.parse(text, self._tool_names)
+        except ValueError as error:
+            raise self._source.error(path, f"`{text}` is not a selector", str(error)) from None
+        if not selector.is_tool or self._offered is None:
+            return selector
+        if selector.source not in self._offered:
+            advice = did_you_mean(selector.source, [*self._offered, "task", "input", "clock", "rand"])
+            if selector.source == "program":
+                advice = "the program's own literals are no door: they always pass `only_from`, and vouch for nothing"
+            raise self._source.error(
+                path, f"`{text}` selects from `{selector.source}`, which is no tool on offer", advice
+            )
+        shape = Shape(self._offered[selector.source].returns or True)
+        for key in selector.path:
+            field = shape.any_field() if key == ANY_KEY else shape.field(key)
+            if field is None:
+                advice = did_you_mean(key, shape.fields()) or _listing("fields", shape.fields())
+                raise self._source.error(
+                    path, f"`{text}` selects nothing: {selector.source} returns no `{key}` there", advice
+                )
+            shape = field
+        return selector
+
+    def _secret(self, name: str, form: document.Secret) -> Secret:
+        path = ("secrets", name)
+        doors = self._selectors((*path, "doors"), form.doors)
+        if not doors:
+            raise self._source.error((*path, "doors"), f"the secret `{name}` has no doors", "name what is secret")
+        if form.unless == {}:
+            raise self._source.error(
+                (*path, "unless"), "`unless` has no rules, so nothing would be secret", "remove it"
+            )
+        unless = tuple(
+            self._condition((*path, "unless", key), doors, rules) for key, rules in (form.unless or {}).items()
+        )
+        texts = form.may_reach or ()
+        reach = [self._place((*path, "may_reach", n), text) for n, text in enumerate(texts) if text != OUTPUT]
+        return Secret(
+            name,
+            self._source.clause(path),
+            doors,
+            unless,
+            frozenset(tool for tool, argument in reach if argument is None),
+            frozenset((tool, argument) for tool, argument in reach if argument is not None),
+            OUTPUT in texts,
+            None if form.may_reach is None else self._source.clause((*path, "may_reach")),
+        )
+
+    def _condition(self, path: Path, doors: Sequence[Selector], form: document.Condition) -> ArgumentRules:
+        tools = list(dict.fromkeys(door.source for door in doors if door.is_tool))
+        if not tools:
+            raise self._source.error(path, "`unless` looks at a call's arguments, and none of these doors is a tool")
+        name = str(path[-1])
+        shapes = {tool: self._arguments_of(tool, path) for tool in tools}
+        taking = [tool for tool, shape in shapes.items() if shape.field(name) or shape.field(name.split(".")[0])]
+        each = [self._argument(path, tool, shapes[tool], form, False) for tool in taking or tools]
+        if each[0].is_any:
+            raise self._source.error(path, f"`{name}` has no rules, so nothing would be secret", "give it a rule")
+        if any((other.path, other.defaults) != (each[0].path, each[0].defaults) for other in each):
+            message = f"`{name}` has different defaults in {' and '.join(taking)}"
+            raise self._source.error(path, message, "give each of these tools a secret of its own")
+        return each[0]
+
+    def _place(self, path: Path, text: str) -> tuple[str, str | None]:
+        if text in self._tool_names:
+            return text, None
+        try:
+            tool, keys, _ = Selector.parse(text, self._tool_names)
+        except ValueError:
+            raise self._source.error(path, f"`{text}` is not TOOL.ARG, TOOL or output") from None
+        if self._offered is not None and tool not in self._offered:
+            advice = did_you_mean(tool, [*self._offered, OUTPUT]) or "write TOOL.ARG, TOOL or output"
+            raise self._source.error(path, f"no tool `{tool}` is on offer", advice)
+        shape, name = self._arguments_of(tool, path), ".".join(keys)
+        if len(keys) > 1 and name not in shape.fields():
+            message = "a secret can be let into a whole argument only, since its parts share one label"
+            raise self._source.error(path, message, f"write {tool}.{keys[0]}")
+        if keys and (name == ANY_KEY or shape.field(name) is None):
+            advice = did_you_mean(name, shape.fields()) or f"write {tool} alone for all of its arguments"
+            raise self._source.error(path, f"{tool} has no argument `{name}`", advice)
+        return tool, name or None
+
+
+def _listing(kind: str, names: Sequence[str]) -> str:
+    return f"the {kind} there are {', '.join(names[:30])}" if names else f"there are no {kind} there"

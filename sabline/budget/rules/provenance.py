@@ -1,0 +1,103 @@
+"""Rules on where a value is known from, or was computed from."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from sabline.budget.links import unvouched_link
+from sabline.budget.model import Clause, Voucher
+from sabline.budget.rules.base import NOT_VOUCHED, PROVENANCE_RULE, TEXT, Evidence, Objection, Rule, either
+from sabline.budget.vouching import Standing
+from sabline.labels import Selector
+
+_ECHO = "the program sent it through a door before a trusted door gave it"
+
+
+class _Vouched(Rule):
+    code = PROVENANCE_RULE
+    reads_only_the_value = False
+
+    def __init__(self, clause: Clause, vouchers: Sequence[Voucher]) -> None:
+        super().__init__(clause)
+        self.vouchers = tuple(vouchers)
+
+    def implies(self, other: Rule) -> bool:
+        return type(other) is type(self) and all(
+            any(mine.within == its.within and its.selector.includes(mine.selector) for its in other.vouchers)
+            for mine in self.vouchers
+        )
+
+    def _standing(self, value: Any, evidence: Evidence) -> Standing:
+        vouching = evidence.vouching
+        if evidence.foreseeing and (vouching is None or not vouching.is_settled(self.vouchers)):
+            return Standing.VOUCHED
+        return vouching.standing(value, self.vouchers) if vouching else Standing.UNKNOWN
+
+    def _trusted(self) -> str:
+        return either(f"{voucher.selector}'s text" if voucher.within else voucher.selector for voucher in self.vouchers)
+
+
+class VouchedBy(_Vouched):
+    key = "vouched_by"
+
+    def item_objection(self, item: Any, evidence: Evidence) -> Objection | None:
+        standing = self._standing(item, evidence)
+        if standing is Standing.VOUCHED:
+            return None
+        if standing is Standing.ECHO:
+            advice = "look the value up without sending it"
+            return self._object(f"is an echo, which vouches for nothing: {_ECHO}", item, advice=advice)
+        return self._object(NOT_VOUCHED, item, advice=f"use a value found in {self._trusted()}")
+
+    def describe(self) -> str:
+        return f"is a value found earlier in {self._trusted()}"
+
+
+class LinksVouchedBy(_Vouched):
+    key = "links_vouched_by"
+    types = TEXT
+
+    def item_objection(self, item: Any, evidence: Evidence) -> Objection | None:
+        if not isinstance(item, str):
+            return self._object("is not text", item)
+        link = unvouched_link(item, lambda link: self._standing(link, evidence) is Standing.VOUCHED)
+        if link is None:
+            return None
+        complaint = "holds a link that is not vouched for"
+        if self._standing(link, evidence) is Standing.ECHO:
+            complaint = f"holds a link that is an echo, which vouches for nothing: {_ECHO}"
+        return self._object(complaint, link, advice="leave the link out")
+
+    def describe(self) -> str:
+        return "holds no link or address" + (f" but those found in {self._trusted()}" if self.vouchers else "")
+
+
+class OnlyFrom(Rule):
+    key = "only_from"
+    code = PROVENANCE_RULE
+    reads_only_the_value = False
+
+    def __init__(self, clause: Clause, selectors: Sequence[Selector]) -> None:
+        super().__init__(clause)
+        self.selectors = tuple(selectors)
+
+    def objection(self, value: Any, evidence: Evidence) -> Objection | None:
+        if all(any(selector.covers(door) for selector in self.selectors) for door in evidence.sources):
+            return None
+        complaint = "was computed from a door that `only_from` does not name"
+        return Objection(self.code, self.clause, complaint, advice=f"compute it from {self._allowed()} alone")
+
+    def item_objection(self, item: Any, evidence: Evidence) -> Objection | None:
+        return self.objection(item, evidence)
+
+    def describe(self) -> str:
+        return f"is computed only from {self._allowed()}"
+
+    def implies(self, other: Rule) -> bool:
+        return isinstance(other, OnlyFrom) and all(
+            any(its.includes(mine) for its in other.selectors) for mine in self.selectors
+        )
+
+    def _allowed(self) -> str:
+        return either([*self.selectors, "the program's own literals"])

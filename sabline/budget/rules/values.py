@@ -1,0 +1,233 @@
+"""Rules that need nothing but the value."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+from sabline.budget.data import amount, identity, is_number, quoted, written
+from sabline.budget.model import Clause
+from sabline.budget.patterns import Pattern
+from sabline.budget.rules.base import NUMBER, SCALAR, TEXT, Evidence, Objection, Rule, either
+
+
+class OneOf(Rule):
+    """`one_of`, and `equals` as the case of one option."""
+
+    def __init__(self, clause: Clause, key: str, options: Sequence[Any], may_be_list: bool = True) -> None:
+        super().__init__(clause)
+        self.key = key
+        self.options = tuple(options)
+        self._whole = frozenset(map(identity, options))
+        self._items = frozenset(identity(option) for option in options if not isinstance(option, list))
+        self._may_be_list = may_be_list
+
+    def objection(self, value: Any, evidence: Evidence) -> Objection | None:
+        if identity(value) in self._whole:
+            return None
+        return super().objection(value, evidence) if self._items else self.item_objection(value, evidence)
+
+    def item_objection(self, item: Any, evidence: Evidence) -> Objection | None:
+        if identity(item) in self._items:
+            return None
+        if self.key == "equals":
+            fix = f"write `one_of: [{quoted(self.options[0])}, {quoted(item)}]`"
+            return self._object(f"is not {quoted(self.options[0])}", item, fix)
+        return self._object("is not one of the listed values", item, f"add {quoted(item)} to `one_of`")
+
+    def describe(self) -> str:
+        return f"is {either(map(written, self.options))}"
+
+    def implies(self, other: Rule) -> bool:
+        if isinstance(other, OneOf):
+            return self._whole <= other._whole
+        if not other.reads_only_the_value:
+            return False
+        if isinstance(other, TextMatch) and not all(isinstance(option, str) for option in self.options):
+            return False  # 5 and 5.0 are one value here, and two texts there.
+        items = [option for option in self.options if not isinstance(option, list)]
+        lists = [[], items] if items and self._may_be_list else []
+        if lists and isinstance(other, MaxItems):
+            return False
+        return not any(other.objection(value, Evidence()) for value in [*self.options, *lists])
+
+
+class TextMatch(Rule):
+    """Numbers, true and false are matched as JSON writes them."""
+
+    types = SCALAR
+
+    def item_objection(self, item: Any, evidence: Evidence) -> Objection | None:
+        if not (isinstance(item, str | bool) or is_number(item)):
+            return self._object("is not text or a number", item)
+        text = item if isinstance(item, str) else written(item)
+        if self._matches(text):
+            return None
+        return self._object(f"does not match {self._alternatives()}", item, self._fix(text))
+
+    def describe(self) -> str:
+        return f"matches {self._alternatives()}"
+
+    @abstractmethod
+    def _matches(self, text: str) -> bool: ...
+
+    @abstractmethod
+    def _alternatives(self) -> str: ...
+
+    def _fix(self, text: str) -> str | None:
+        return None
+
+
+class Matches(TextMatch):
+    key = "matches"
+
+    def __init__(self, clause: Clause, patterns: Sequence[Pattern]) -> None:
+        super().__init__(clause)
+        self.patterns = tuple(patterns)
+
+    def objection(self, value: Any, evidence: Evidence) -> Objection | None:
+        if value == []:
+            return Objection(self.code, self.clause, "is an empty list, which no pattern matches")
+        return super().objection(value, evidence)
+
+    def implies(self, other: Rule) -> bool:
+        return isinstance(other, Matches) and all(
+            any(theirs.includes(mine) for theirs in other.patterns) for mine in self.patterns
+        )
+
+    def _matches(self, text: str) -> bool:
+        return any(pattern.matches(text) for pattern in self.patterns)
+
+    def _alternatives(self) -> str:
+        return either(f"`{pattern.text}`" for pattern in self.patterns)
+
+    def _fix(self, text: str) -> str | None:
+        if not text or "*" in text or text != text.strip() or quoted(text) != written(text):
+            return None
+        pattern = text.replace("%", "%25").replace(",", "%2C")
+        if self.clause.citation.line is not None:
+            return f"add {written(pattern)} to `matches`"
+        if pattern.rpartition("@")[2].isdigit():
+            pattern = pattern.replace("@", "%40")
+        return f"add the grant `{self.clause.key.partition('=')[0]}={pattern}`"
+
+
+class Regex(TextMatch):
+    key = "regex"
+
+    def __init__(self, clause: Clause, expressions: Sequence[str]) -> None:
+        """Raises ValueError with the cause."""
+        import re2
+
+        super().__init__(clause)
+        self.expressions = tuple(expressions)
+        options = re2.Options()
+        options.log_errors = False
+        try:
+            self._compiled = [re2.compile(expression, options) for expression in expressions]
+        except re2.error as error:
+            cause = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error
+            raise ValueError(f"this is not an RE2 expression: {cause}") from None
+
+    def implies(self, other: Rule) -> bool:
+        return isinstance(other, Regex) and set(self.expressions) <= set(other.expressions)
+
+    def _matches(self, text: str) -> bool:
+        try:
+            return any(compiled.fullmatch(text) for compiled in self._compiled)
+        except UnicodeError:
+            return False
+
+    def _alternatives(self) -> str:
+        return "the expression " + either(f"`{expression}`" for expression in self.expressions)
+
+
+class Min(Rule):
+    key = "min"
+    types = NUMBER
+
+    def __init__(self, clause: Clause, limit: int | float) -> None:
+        super().__init__(clause)
+        self.limit = amount(limit)
+
+    def item_objection(self, item: Any, evidence: Evidence) -> Objection | None:
+        if not is_number(item):
+            return self._object("is not a number", item)
+        if amount(item) < self.limit:
+            return self._object(f"is less than {self.limit}", item, f"write `min: {quoted(item)}`")
+        return None
+
+    def describe(self) -> str:
+        return f"is at least {self.limit}"
+
+    def implies(self, other: Rule) -> bool:
+        return isinstance(other, Min) and self.limit >= other.limit
+
+
+class Max(Rule):
+    key = "max"
+    types = NUMBER
+
+    def __init__(self, clause: Clause, limit: int | float) -> None:
+        super().__init__(clause)
+        self.limit = amount(limit)
+
+    def item_objection(self, item: Any, evidence: Evidence) -> Objection | None:
+        if not is_number(item):
+            return self._object("is not a number", item)
+        if amount(item) > self.limit:
+            return self._object(f"is more than {self.limit}", item, f"write `max: {quoted(item)}`")
+        return None
+
+    def describe(self) -> str:
+        return f"is at most {self.limit}"
+
+    def implies(self, other: Rule) -> bool:
+        return isinstance(other, Max) and self.limit <= other.limit
+
+
+class MaxLength(Rule):
+    key = "max_length"
+    types = TEXT
+
+    def __init__(self, clause: Clause, limit: int) -> None:
+        super().__init__(clause)
+        self.limit = limit
+
+    def item_objection(self, item: Any, evidence: Evidence) -> Objection | None:
+        if not isinstance(item, str):
+            return self._object("is not text", item)
+        if len(item) > self.limit:
+            return self._object(f"is longer than {self.limit} characters", item, f"write `max_length: {len(item)}`")
+        return None
+
+    def describe(self) -> str:
+        return f"has at most {self.limit} characters"
+
+    def implies(self, other: Rule) -> bool:
+        return isinstance(other, MaxLength) and self.limit <= other.limit
+
+
+class MaxItems(Rule):
+    key = "max_items"
+
+    def __init__(self, clause: Clause, limit: int) -> None:
+        super().__init__(clause)
+        self.limit = limit
+
+    def objection(self, value: Any, evidence: Evidence) -> Objection | None:
+        if not isinstance(value, list):
+            return self.item_objection(value, evidence)
+        if len(value) > self.limit:
+            return self._object(f"has more than {self.limit} items", value, f"write `max_items: {len(value)}`")
+        return None
+
+    def item_objection(self, item: Any, evidence: Evidence) -> Objection | None:
+        return self._object("is not a list", item)
+
+    def describe(self) -> str:
+        return f"is a list of at most {self.limit} items"
+
+    def implies(self, other: Rule) -> bool:
+        return isinstance(other, MaxItems) and self.limit <= other.limit

@@ -1,0 +1,87 @@
+"""Budgets in words, for the author of a program and for whoever reviews a change."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from sabline.budget.model import OUTPUT, Amount, ArgumentRules, Budgets, Cap, Secret
+from sabline.budget.rules.base import either
+
+
+def describe_tool(budgets: Budgets, tool: str) -> list[str]:
+    granted = [budget.rules_for(tool) for budget in budgets.each]
+    if None in granted:
+        return ["not granted"]
+    every = [rules for rules in granted if rules]
+    lines = []
+    if any(rules.always_asks for rules in every):
+        lines.append("a person must approve every call")
+    if (calls := _least(rules.calls for rules in every)) is not None:
+        lines.append(f"at most {counted(calls, 'call')}")
+    for rules in every:
+        waiver = ", or else a person is asked" if rules.asks else ""
+        lines += [
+            f"`{argument.name}` {describe_argument(argument)}" for argument in rules.arguments if not argument.is_any
+        ]
+        if rules.closed:
+            names = ", ".join(argument.name for argument in rules.arguments)
+            lines.append((f"takes only {names}" if names else "takes no arguments") + waiver)
+        if rules.not_steered_by:
+            lines.append(f"nothing before the call may be decided by {either(rules.not_steered_by)}{waiver}")
+    secrets = [
+        secret
+        for budget in budgets.each
+        for secret in budget.secrets
+        if any(door.is_tool and door.source == tool for door in secret.doors)
+    ]
+    for secret in secrets:
+        doors = [door for door in secret.doors if door.is_tool and door.source == tool]
+        what = either(doors) if all(door.path for door in doors) else "its result"
+        lines.append(f"{what} is secret{describe_unless(secret)}; it may reach {describe_reach(secret)}")
+    if tool in (budgets.marked or ()) and not secrets:
+        lines.append("its result is secret; it may reach nothing")
+    return list(dict.fromkeys(lines))
+
+
+def describe_session(budgets: Budgets) -> list[str]:
+    lines = []
+    if (calls := _least(budget.calls for budget in budgets.each)) is not None:
+        lines.append(f"at most {counted(calls, 'call')} in all")
+    if (cost := _least(budget.cost for budget in budgets.each)) is not None:
+        lines.append(f"the calls may cost at most {cost} in all")
+    closed = {"io": "print", "clock": "the clock", "rand": "randomness"}
+    lines += [f"{name} is not granted" for effect, name in closed.items() if not budgets.grants_effect(effect)]
+    for secret in (secret for budget in budgets.each for secret in budget.secrets):
+        if doors := [door for door in secret.doors if not door.is_tool]:
+            lines.append(f"{either(doors)} is secret; it may reach {describe_reach(secret)}")
+    return lines
+
+
+def describe_argument(argument: ArgumentRules) -> str:
+    """To follow the argument's name."""
+    if argument.is_any:
+        return "may be anything"
+    text = " and ".join(rule.describe() for rule in argument.rules)
+    if text and argument.asks:
+        text += ", or else a person is asked"
+    if argument.total:
+        text += f"{'; it ' if text else ''}adds up to at most {argument.total.limit} over all calls"
+    return f"(if given) {text}" if argument.optional else text
+
+
+def describe_reach(secret: Secret) -> str:
+    places = [*sorted(secret.tools), *sorted(map(".".join, secret.arguments)), *[OUTPUT] * secret.output]
+    return f"only {', '.join(places)}" if places else "nothing"
+
+
+def describe_unless(secret: Secret) -> str:
+    conditions = [f"`{argument.name}` {describe_argument(argument)}" for argument in secret.unless]
+    return f" unless {' and '.join(conditions)}" if conditions else ""
+
+
+def counted(number: Amount, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def _least(caps: Iterable[Cap | None]) -> Amount | None:
+    return min((cap.limit for cap in caps if cap), default=None)

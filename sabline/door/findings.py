@@ -1,0 +1,85 @@
+"""Something that the door holds against a call, before it is put into words for a particular reader."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from sabline.budget import Budget, Clause
+from sabline.budget.rules.base import NOT_VOUCHED, Objection
+from sabline.labels import Doors
+
+_ORDER = {code: rank for rank, code in enumerate(["E310", "E320", "E323", "E331", "E321", "E330", "E322", "E332"])}
+_EFFECT_NAMES = {"io": "`print`", "clock": "reading the clock", "rand": "randomness"}
+
+
+class Finding(NamedTuple):
+    """`message` and `help` are made of the manifest and the budgets alone, so anyone may read them.
+
+    The full forms may quote what the program sent. They are used only where that holds no secret, and never for a
+    blind model.
+    """
+
+    code: str
+    message: str
+    help: str | None = None
+    clause: Clause | None = None
+    argument: str | None = None
+    """The top-level argument to point at."""
+    full_message: str | None = None
+    full_help: str | None = None
+    steering: Doors = frozenset()
+    """The doors to blame, where the fault is in `steered_by`."""
+    asks: bool = False
+    """A person may waive it."""
+
+    @property
+    def rank(self) -> int:
+        return _ORDER[self.code]
+
+
+def from_objection(objection: Objection, tool: str, path: tuple[str, ...], asks: bool, waivable: bool) -> Finding:
+    subject = f"`{'.'.join(path)}` in this call of {tool}"
+    message = (
+        f"nothing vouches for {subject}" if objection.complaint == NOT_VOUCHED else f"{subject} {objection.complaint}"
+    )
+    in_file = objection.clause.citation.line is not None
+    waiver = "add `otherwise: ask`" if in_file and waivable else None
+
+    def joined(*remedies: str | None) -> str | None:
+        return ", or ".join(filter(None, remedies)) or None
+
+    return Finding(
+        objection.code,
+        message,
+        joined(objection.advice, waiver),
+        objection.clause,
+        path[0],
+        f"{message}: {objection.culprit}" if objection.culprit else None,
+        joined(objection.advice, objection.fix or waiver),
+        asks=asks,
+    )
+
+
+def effect_not_granted(effect: str, budget: Budget) -> Finding:
+    remedy = {"file": f"add `{effect}: true` to {budget.origin.file}", "deny": f"take {effect} out of --deny"}
+    message = f"{_EFFECT_NAMES[effect]} needs `{effect}`, which is not granted"
+    return Finding("E310", message, remedy.get(budget.kind, f"add `--allow {effect}`"), _whole(budget))
+
+
+def tool_not_granted(tool: str | None, budget: Budget) -> Finding:
+    """`tool` is None if it is not on offer, and so may be any text that the program made."""
+    name = tool or "NAME"
+    remedy = {
+        "file": f"add `{name}: allow` under `tools` in {budget.origin.file}",
+        "deny": f"take {f'tool:{name}' if budget.grants_a_tool else 'tool'} out of --deny",
+        "manifest": f'the host would have to add "tool:{name}" to its `allow`',
+    }.get(budget.kind, f"add `--allow tool:{name}`")
+    if not budget.grants_a_tool:
+        return Finding(
+            "E310", f"no tool is granted{f', so {tool} cannot be called' if tool else ''}", remedy, _whole(budget)
+        )
+    return Finding("E321", f"{name} is {'denied' if budget.kind == 'deny' else 'not granted'}", remedy, _whole(budget))
+
+
+def _whole(budget: Budget) -> Clause:
+    return Clause(budget.kind, budget.origin)

@@ -1,0 +1,331 @@
+"""The doorkeeper: judges each message from a program, and keeps the session's ledger. It does no I/O of its own."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+from sabline.budget import Budgets, Clause
+from sabline.budget.data import add, amount, subtract
+from sabline.budget.ledger import Ledger, TotalKey
+from sabline.budget.model import Amount
+from sabline.door.findings import Finding, effect_not_granted, tool_not_granted
+from sabline.door.flows import leak_to_output, leak_to_tool
+from sabline.door.gate import Gate
+from sabline.door.schema import ArgumentSchema
+from sabline.door.secrecy import ReplyKind, Secrecy
+from sabline.door.verdicts import Admitted, Ending
+from sabline.door.voice import Occasion, problem_for, question_for
+from sabline.errors import CODES, Problem, Refusal, Span, did_you_mean, printable
+from sabline.labels import ANY_KEY, CLOCK, RAND, TASK, Door, Doors, input_door
+from sabline.manifest import Manifest
+from sabline.runtime.port import CallRequest, EffectRequest, Failed, Finished, Output
+
+_LIMITS = {"E601": "steps", "E602": "seconds", "E603": "memory_mb", "E604": "output_kb"}
+_PUBLIC = ReplyKind()
+
+_schemas: WeakKeyDictionary[Manifest, dict[str, ArgumentSchema]] = WeakKeyDictionary()
+
+
+class _Pending(NamedTuple):
+    gate: Gate
+    amounts: dict[TotalKey, Amount]
+    kind: ReplyKind
+    waived: list[Finding]
+
+
+class Doorkeeper:
+    """One for each session, used from one thread at a time.
+
+    A run is `begin_run`, any number of `judge_…`, and then either `judge_end` or `abort`. A call is `judge_call`,
+    the question if it has one, `spend`, and `take_reply`.
+    """
+
+    def __init__(self, manifest: Manifest, budgets: Budgets) -> None:
+        self._manifest = manifest
+        self._budgets = budgets
+        self._ledger = Ledger(budgets.vouchers())
+        self._secrecy = Secrecy(manifest, budgets)
+        self._gates: dict[str, Gate] = {}
+        self._toolless = next((budget for budget in budgets.each if not budget.grants_a_tool), None)
+        self._without_io = self._effect_finding("io")
+        self._last_reported: Doors = frozenset()
+        self._given: set[Door] = set()
+        """The doors other than replies that the session has had."""
+        self._shown: set[Door] = set()
+        """The doors of this run's output and error text, which steer the runs after it."""
+        self._blind_forms: dict[Problem, Problem] = {}
+        self._reached: set[Clause] = set()
+
+    @property
+    def reached(self) -> set[Clause]:
+        """The rules that some call was put to, and the secrets that were read."""
+        tools = {clause for gate in self._gates.values() for clause in gate.granted_by}
+        return self._reached | tools | {secret.clause for secret in self._secrecy.among(self._secrecy.read)}
+
+    @property
+    def steered_by(self) -> Doors:
+        return self._ledger.steered_by
+
+    @property
+    def steered_by_secret(self) -> bool:
+        return self.holds_secret(self._ledger.steered_by)
+
+    @property
+    def calls_used(self) -> int:
+        return self._ledger.calls
+
+    @property
+    def cost_used(self) -> float:
+        cost = self._ledger.cost
+        return cost if isinstance(cost, int) else float(cost)
+
+    @property
+    def closed(self) -> bool:
+        return self._ledger.refusals >= self._budgets.limits.refusals
+
+    def begin_run(self, task: str | None = None, inputs: Mapping[str, Any] | None = None) -> None:
+        """Raises Refusal if the session is closed."""
+        if self.closed:
+            message = f"the session is closed, as {self._ledger.refusals} of its runs ended in a refusal or at a limit"
+            raise Refusal(Problem("E333", message, citation=self._budgets.limit_citation("refusals")))
+        self._ledger.vouching.note_start(task, dict(inputs or {}))
+        for door in [*[TASK] * (task is not None), *map(input_door, inputs or ())]:
+            self._given.add(door)
+            self._secrecy.note_read(door)
+
+    def judge_call(self, request: CallRequest) -> Admitted:
+        """Raises Refusal. Spends nothing."""
+        ledger, secrecy = self._ledger, self._secrecy
+        self._steer(request.steered_by)
+        gate = self._gates.get(request.tool)
+        if gate is None:
+            opened = self._new_gate(request.tool)
+            if isinstance(opened, Finding):
+                raise self._refusal(opened, self._occasion(request))
+            gate = self._gates[request.tool] = opened
+
+        amounts: dict[TotalKey, Amount] = {}
+        found: list[Finding] = []
+        fault = self._misfit(request) or gate.schema.misfit(request.arguments)
+        if not fault and secrecy.is_possible:
+            fault = leak_to_tool(secrecy, gate, request.sources, ledger.steered_by)
+        fault = fault or gate.not_granted
+        if not fault and gate.has_rules:
+            found = gate.findings(request.arguments, request.sources, ledger, amounts, self._reached)
+            fault = min((each for each in found if not each.asks), key=lambda each: each.rank, default=None)
+        fault = fault or gate.overspend(ledger, amounts)
+        if fault:
+            raise self._refusal(fault, self._occasion(request))
+
+        kind = _PUBLIC
+        if secrecy.is_possible:
+            kind = secrecy.kind_of_reply(request.tool, request.arguments, request.sources, ledger)
+        return Admitted(
+            ledger.calls + 1,
+            request,
+            {name: secrecy.names(request.sources.get(name, frozenset())) for name in request.arguments},
+            secrecy.names(ledger.steered_by) if ledger.steered_by else [],
+            tuple(each.clause for each in found if each.clause) if found else gate.granted_by,
+            question_for(found, self._occasion(request), secrecy) if found else None,
+            _Pending(gate, amounts, kind, found),
+        )
+
+    def declined(self, call: Admitted, asked: bool = True) -> Refusal:
+        """The refusal for a call whose question was answered no, or could be put to nobody."""
+        finding: Finding = call.pending.waived[0]
+        lead = "the call was not approved" if asked else "the call needs approval, and there is nobody to ask"
+        advice = None if asked else 'run it at a terminal, pass `approve`, or have the host say `"ask": true`'
+        full = finding.full_message and f"{lead}: {finding.full_message}"
+        finding = finding._replace(
+            code="E332", message=f"{lead}: {finding.message}", full_message=full, help=advice, full_help=advice
+        )
+        return self._refusal(finding, self._occasion(call.request))
+
+    def spend(self, call: Admitted) -> None:
+        """The call is going out. What it spends stays spent, whatever becomes of it."""
+        if call.id != self._ledger.calls + 1:
+            raise ValueError("a call must be spent once, and before the next is judged")
+        self._ledger.spend(call.request.tool, call.pending.gate.cost, call.pending.amounts)
+        self._ledger.vouching.note_sent(call.request.arguments, call.id)
+
+    def reads_reply(self, tool: str) -> bool:
+        """Whether `take_reply` looks at this tool's results, which it does only if a rule vouches by them."""
+        return self._ledger.vouching.reads(tool)
+
+    def take_reply(
+        self, call: Admitted, result: Any = None, failed: bool = False, cost: float | None = None, secret: bool = False
+    ) -> Door:
+        """Gives the reply's door. A cost in the reply takes the place of the manifest's."""
+        ledger, tool = self._ledger, call.request.tool
+        if cost is not None:
+            ledger.cost = add(subtract(ledger.cost, call.pending.gate.cost), amount(cost))
+        if not failed:
+            ledger.vouching.note_reply(tool, result, call.id)
+        return self._secrecy.door_for(tool, call.id, ledger.calls_of[tool], call.pending.kind, secret)
+
+    def judge_output(self, output: Output) -> None:
+        """Raises Refusal."""
+        self._steer(output.steered_by)
+        if fault := self._without_io or leak_to_output(self._secrecy, output.sources, self.steered_by):
+            raise self._refusal(fault, Occasion(output.span, {}, {"": output.sources}, self.steered_by))
+        self._shown |= output.sources
+
+    def judge_effect(self, request: EffectRequest) -> Doors:
+        """Gives the doors of the reading. Raises Refusal."""
+        self._steer(request.steered_by)
+        door = CLOCK if request.effect == "clock" else RAND
+        if fault := self._effect_finding(door.source):
+            raise self._refusal(fault, Occasion(request.span, {}, {}, self.steered_by))
+        self._given.add(door)
+        # How long the work on a secret took is part of the secret.
+        return self._secrecy.read | {CLOCK} if door is CLOCK else frozenset({RAND})
+
+    def judge_end(self, end: Finished | Failed) -> Ending:
+        """For a run whose worker reported its own end."""
+        self._steer(end.steered_by)
+        # A program that never started was steered by nothing, whatever came before it in the session.
+        never_ran = isinstance(end, Failed) and end.problem.code.startswith("E1") and not end.steps
+        steered_by = frozenset() if never_ran else self.steered_by
+        leak = leak_to_output(self._secrecy, end.sources, steered_by)
+        if not leak:
+            self._shown |= end.sources
+        if isinstance(end, Finished):
+            self._close_run(None)
+            if leak and (end.value is not None or end.sources):
+                return Ending(withheld=f"the result is withheld: {leak.message}")
+            return Ending(end.value)
+
+        code, span = end.problem.code, end.problem.span
+        problem = end.problem
+        if leak:
+            # The chain of frames goes too: a program can spell a secret in the functions that it calls.
+            message = f"{CODES[code].meaning}; the rest is withheld, as {leak.message}"
+            problem = Problem(code, message, span=span, citation=leak.clause.citation if leak.clause else None)
+        problem = self._with_limit(problem)
+        is_tool_data = any(door.call is not None for door in end.sources | steered_by)
+        self._blind_forms[problem] = self.blind(problem) if is_tool_data and not leak else problem
+        self._close_run(code)
+        return Ending(problem=problem)
+
+    def abort(self, problem: Problem) -> Ending:
+        """For a run that the host ends. Unless the door refused it, nobody knows what had steered it by then."""
+        if problem not in self._blind_forms:
+            self._shown |= self._every_door()
+        self._close_run(problem.code)
+        return Ending(problem=self._with_limit(problem))
+
+    def names(self, doors: Iterable[Door], blind: bool = False) -> list[str]:
+        """Doors as the protocol writes them. A path stops at a secret; if blind, unnamed keys show as `*`."""
+        return list(self._secrecy.names(frozenset(doors), blind))
+
+    def blind(self, problem: Problem) -> Problem:
+        """The problem, quoting nothing that a tool returned."""
+        if problem in self._blind_forms:
+            return self._blind_forms[problem]
+        meaning = CODES[problem.code].meaning
+        return Problem(problem.code, meaning, span=problem.span, citation=problem.citation, frames=problem.frames)
+
+    def holds_secret(self, doors: Iterable[Door]) -> bool:
+        return bool(self._secrecy.among(frozenset(doors)))
+
+    def reply_holds_secret(self, door: Door) -> bool:
+        """Whether any part of a reply is secret, or its call was given a secret or steered by one."""
+        return self._secrecy.touches(door)
+
+    def foresee(
+        self,
+        tool: str,
+        known: dict[str, Any],
+        unknown: Iterable[str] = (),
+        more: bool = False,
+        span: Span | None = None,
+        argument_spans: Mapping[str, Span] | None = None,
+    ) -> Problem | None:
+        """Why this call is sure to be refused if it is reached, if it is. Nothing is spent.
+
+        `known` holds the constant arguments and `unknown` names the others. `more` says that there may be yet others.
+        """
+        gate = self._gates.get(tool) or self._new_gate(tool)
+        if isinstance(gate, Finding):
+            fault: Finding | None = gate
+        else:
+            unknown = set(unknown)
+            fault = gate.schema.certain_misfit(known, unknown, more) or gate.not_granted
+            found = [] if fault else gate.certain_findings(known, unknown, more, self._ledger)
+            fault = fault or min(found, key=lambda each: each.rank, default=None)
+        return fault and self._foreseen(fault, span, argument_spans)
+
+    def foresee_effect(self, effect: str, span: Span | None = None) -> Problem | None:
+        fault = self._effect_finding(effect)
+        return fault and self._foreseen(fault, span, None)
+
+    def _foreseen(self, fault: Finding, span: Span | None, argument_spans: Mapping[str, Span] | None) -> Problem:
+        problem = problem_for(fault, Occasion(span, argument_spans or {}, {}, frozenset()), self._secrecy)
+        self._blind_forms[problem] = problem
+        return problem
+
+    def _new_gate(self, name: str) -> Gate | Finding:
+        tool = self._manifest.tools.get(name)
+        if self._toolless:
+            return tool_not_granted(name if tool else None, self._toolless)
+        if tool is None:
+            granted = filter(self._budgets.grants, self._manifest.tools)
+            full = f"the host offers no tool `{printable(name[:100])}`"
+            return Finding("E320", CODES["E320"].meaning, full_message=full, full_help=did_you_mean(name, granted))
+        schemas = _schemas.setdefault(self._manifest, {})
+        schema = schemas.get(name) or schemas.setdefault(name, ArgumentSchema(tool))
+        return Gate(tool, schema, self._budgets, self._manifest.ceiling.unit)
+
+    def _misfit(self, request: CallRequest) -> Finding | None:
+        if request.misfit is None:
+            return None
+        message = f"the arguments of {request.tool} cannot be sent"
+        return Finding("E323", message, full_message=f"{message}: {request.misfit}")
+
+    def _effect_finding(self, effect: str) -> Finding | None:
+        lacking = (budget for budget in self._budgets.each if effect not in budget.effects)
+        return next((effect_not_granted(effect, budget) for budget in lacking), None)
+
+    def _steer(self, reported: Doors) -> None:
+        if reported is not self._last_reported:
+            self._last_reported = reported
+            self._ledger.steer(reported)
+
+    def _occasion(self, request: CallRequest) -> Occasion:
+        return Occasion(request.span, request.argument_spans, request.sources, self.steered_by)
+
+    def _refusal(self, finding: Finding, occasion: Occasion) -> Refusal:
+        problem = problem_for(finding, occasion, self._secrecy)
+        self._blind_forms[problem] = problem_for(finding, occasion, self._secrecy, blind=True)
+        # A verdict tells its reader something of the values judged, except one that was reached on labels alone.
+        judged = occasion.all_sources
+        self._shown |= (
+            judged - self._secrecy.secret_doors(judged) if finding.code in ("E310", "E320", "E331") else judged
+        )
+        return Refusal(problem)
+
+    def _with_limit(self, problem: Problem) -> Problem:
+        if problem.code in _LIMITS and not problem.citation:
+            return problem._replace(citation=self._budgets.limit_citation(_LIMITS[problem.code]))
+        return problem
+
+    def _close_run(self, code: str | None) -> None:
+        self._ledger.steer(frozenset(self._shown))
+        self._shown.clear()
+        if code and code.startswith(("E3", "E6")):
+            self._ledger.refusals += 1
+
+    def _every_door(self) -> set[Door]:
+        """Each door that the session has seen, with merged keys for its fields as deep as any rule looks."""
+        depths: dict[str, int] = {}
+        for budget in self._budgets.each:
+            selectors = [selector for rules in budget.tools.values() for selector in rules.not_steered_by]
+            for selector in selectors + [selector for secret in budget.secrets for selector in secret.doors]:
+                depths[selector.source] = max(depths.get(selector.source, 0), len(selector.path))
+        return {
+            door._replace(path=door.path + (ANY_KEY,) * depth)
+            for door in [*self._given, *self._secrecy.replies]
+            for depth in range(max(depths.get(door.source, 0) - len(door.path), 0) + 1)
+        }

@@ -1,0 +1,63 @@
+"""Puts findings into words. This is the one place that decides what an error or a question may quote."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from sabline.door.findings import Finding
+from sabline.door.secrecy import Secrecy
+from sabline.errors import Problem, Span, printable
+from sabline.labels import Doors
+
+_MOST_DOORS = 8
+
+
+class Occasion(NamedTuple):
+    """The message from the program that a finding is about."""
+
+    span: Span | None
+    argument_spans: Mapping[str, Span]
+    sources: Mapping[str, Doors]
+    """By argument, or under the empty name for output."""
+    steered_by: Doors
+
+    @property
+    def all_sources(self) -> Doors:
+        return frozenset().union(*self.sources.values())
+
+
+def problem_for(finding: Finding, occasion: Occasion, secrecy: Secrecy, blind: bool = False) -> Problem:
+    near_a_secret = bool(secrecy.among(occasion.steered_by) or secrecy.among(occasion.all_sources))
+    may_quote = not (blind or near_a_secret)
+    doors = finding.steering or occasion.sources.get(finding.argument or "")
+    note = None
+    if doors is not None:
+        # A secret can choose among public keys, and so spell itself in the names of public doors.
+        shown = (secrecy.secret_doors(doors) or _roots(doors)) if near_a_secret else doors
+        names = secrecy.names(shown, blind)
+        listed = ", ".join(names[:_MOST_DOORS]) + (" and more" if len(names) > _MOST_DOORS else "")
+        note = f"steered by {listed}" if finding.steering else f"came from {listed if doors else 'the program'}"
+    return Problem(
+        finding.code,
+        (may_quote and finding.full_message) or finding.message,
+        (may_quote and finding.full_help) or finding.help,
+        occasion.argument_spans.get(finding.argument or "", occasion.span),
+        note,
+        finding.clause.citation if finding.clause else None,
+    )
+
+
+def question_for(findings: Iterable[Finding], occasion: Occasion, secrecy: Secrecy) -> str:
+    reasons = []
+    for finding in findings:
+        problem = problem_for(finding, occasion, secrecy)
+        details = [problem.note] if problem.note else []
+        if citation := problem.citation:
+            details.append(citation.file if citation.line is None else f"{citation.file}:{citation.line}")
+        reasons.append(f"{problem.message} ({'; '.join(details)})")
+    return printable("; ".join(dict.fromkeys(reasons)))
+
+
+def _roots(doors: Doors) -> Doors:
+    return frozenset(door._replace(path=()) for door in doors)

@@ -1,0 +1,72 @@
+"""A doorkeeper driven by hand, with no worker: each test says what a program would have sent."""
+
+import json
+from pathlib import Path
+
+from sabline.budget import BudgetText, load_budgets
+from sabline.door import Doorkeeper
+from sabline.errors import Refusal, Span
+from sabline.manifest import Manifest
+from sabline.runtime.port import CallRequest
+
+CASES = Path(__file__).parent / "cases"
+OFFICE = Manifest.from_bytes((CASES / "office.manifest.json").read_bytes(), "office.manifest.json")
+SPAN = Span(1, 0, 1, 1)
+
+
+def manifest_of(**tools):
+    """Each keyword is a tool's entry in the manifest. With no `arguments`, it takes any."""
+    anything = {"arguments": {"type": "object", "additionalProperties": True}}
+    return Manifest.from_json({"schema": "sabline.tools/1", "tools": {n: anything | t for n, t in tools.items()}})
+
+
+def budget_text(budget, folder=".", name="budget.yaml"):
+    """From YAML or from data, either of which may leave out `version`."""
+    if isinstance(budget, dict):
+        return BudgetText(name, json.dumps({"version": 1} | budget, indent=1), str(folder))
+    return BudgetText(name, budget if budget.startswith("version") else f"version: 1\n{budget}", str(folder))
+
+
+class Desk:
+    def __init__(self, *budgets, manifest=OFFICE, allow=None, deny=None, task=None, inputs=None, folder="."):
+        files = [budget_text(budget, folder) for budget in budgets]
+        self.budgets = load_budgets(manifest, files, allow, deny)
+        self.keeper = Doorkeeper(manifest, self.budgets)
+        self.keeper.begin_run(task, inputs)
+        self.problem = self.admitted = self.door = None
+
+    def judge(self, tool, arguments=None, sources=None, steered_by=()):
+        """ "ok", "ask" or the code. Nothing is spent."""
+        arguments = arguments or {}
+        sources = {name: frozenset((sources or {}).get(name, ())) for name in arguments}
+        spans = {name: Span(1, column, 1, column + 1) for column, name in enumerate(arguments, 1)}
+        request = CallRequest(tool, arguments, sources, frozenset(steered_by), SPAN, spans)
+        try:
+            self.admitted = self.keeper.judge_call(request)
+        except Refusal as refusal:
+            self.problem = refusal.problem
+            return refusal.problem.code
+        return "ok" if self.admitted.question is None else "ask"
+
+    def call(self, tool, arguments=None, sources=None, steered_by=(), reply="done", **details):
+        """As `judge`, but a call that is not refused is approved and goes out."""
+        verdict = self.judge(tool, arguments, sources, steered_by)
+        if verdict in ("ok", "ask"):
+            self.keeper.spend(self.admitted)
+            self.door = self.keeper.take_reply(self.admitted, reply, **details)
+        return verdict
+
+    def read(self, tool, arguments=None, **details):
+        """The door of a call that must be allowed."""
+        assert self.call(tool, arguments, **details) == "ok", self.problem
+        return self.door
+
+
+def sink(rules, **options):
+    """A desk whose budget holds `value` of the tool sink to these rules, beside some tools to read from."""
+    reads = dict.fromkeys(["inbox", "contacts", "page", "echo"], "allow")
+    return Desk({"tools": reads | {"sink": {"args": {"value": rules}}}}, **options)
+
+
+def verdict(rules, value, **options):
+    return sink(rules, **options).judge("sink", {"value": value})
