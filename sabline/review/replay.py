@@ -209,7 +209,8 @@ class _Follower(Recorder):
     def _differ(self, message: str, recorded: Any, replayed: Any) -> NoReturn:
         masker = Masker()
         before, after = (masker.mask(json.dumps(value, ensure_ascii=False)) for value in (recorded, replayed))
-        start = max(len(os.path.commonprefix([before, after])) - _SHOWN // 2, 0)
+        parting = next((n for n, (a, b) in enumerate(zip(before, after, strict=False)) if a != b), len(before))
+        start = max(parting - _SHOWN // 2, 0)
         before, after = ("…" * bool(start) + text[start : start + _SHOWN] for text in (before, after))
         where = f"in run {self._run_number}, " if len(self._recording.runs) > 1 else ""
         self._stop(self._verdict("differs", where + message)._replace(recorded=before, replayed=after))
