@@ -8,16 +8,14 @@ from __future__ import annotations
 
 import json
 import re
-import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
-import yaml
-
 from sabline.budget import BudgetText, load_budgets
 from sabline.budget.model import Limits
+from sabline.budget.reader import Source
 from sabline.door import Doorkeeper
 from sabline.errors import Problem, Refusal, SetupError, Span, printable
 from sabline.manifest import Manifest, Tool
@@ -163,20 +161,13 @@ def _limits_of(recording: Recording) -> Limits:
 
 def _secrets(recordings: list[Recording]) -> str:
     """The recorded budgets' secrets, as they were written. A receipt cannot show what a secret must not reach."""
-    entries: dict[str, str] = {}
-    for text in dict.fromkeys(file.text for recording in recordings for file in recording.budget_texts()):
-        sections = {key.value: value for key, value in yaml.compose(text, yaml.BaseLoader).value}
-        for name, entry in sections["secrets"].value if "secrets" in sections else ():
-            body = textwrap.indent(_source_of(entry), "    ")
-            if body not in entries.values():
-                entries[f"{name.value}_{len(entries) + 1}" if name.value in entries else name.value] = body
+    entries: dict[str, Any] = {}
+    for file in (file for recording in recordings for file in recording.budget_texts()):
+        for name, entry in Source(file).data.get("secrets", {}).items():
+            if entry not in entries.values():
+                entries[f"{name}_{len(entries) + 1}" if name in entries else name] = entry
     heading = "secrets:  # as in the recorded budget; a folder here is relative to wherever this file is saved\n"
-    return heading * bool(entries) + "".join(f"  {_flow(name)}:\n{body}" for name, body in entries.items())
-
-
-def _source_of(node: yaml.Node) -> str:
-    text: str = yaml.serialize(node, yaml.BaseDumper, allow_unicode=True, width=1 << 20)
-    return text
+    return heading * bool(entries) + "".join(f"  {_flow(name)}: {_flow(entry)}\n" for name, entry in entries.items())
 
 
 def _flow(value: Any) -> str:
