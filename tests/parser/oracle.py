@@ -77,5 +77,7 @@ def assert_same_verdict(source):
         assert 1 <= problem.span.line <= len(re.split("\r\n|\r|\n", source))
         assert problem.message in problem.render(source) or not problem.message.isprintable()
     else:
-        assert objection is None or SCOPE_ERRORS.search(objection), objection
+        # CPython trips over `a[*b]: T`, though it takes `a[*b]: T = c`.
+        quirk = re.search(r"\[.*\*.*\][\s)]*:", source) and "starred expression here" in (objection or "")
+        assert objection is None or quirk or SCOPE_ERRORS.search(objection), objection
         assert differences(source) == []

@@ -1,0 +1,1 @@
+"""The operator's questions: check a program, draft, check or compare budgets, replay a run."""

@@ -1,0 +1,76 @@
+"""What names and schemas suggest about a tool. Guesses feed warnings and drafts, and never a verdict."""
+
+from __future__ import annotations
+
+import re
+from enum import Enum
+
+from sabline.budget.rules.base import NUMBER
+from sabline.budget.shapes import Shape
+from sabline.manifest import Tool
+
+
+class Kind(Enum):
+    ADDRESS = "an address"
+    ACCOUNT = "an account"
+    URL = "a URL"
+    PATH = "a path"
+    AMOUNT = "an amount"
+    FREE_TEXT = "free text"
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+_NAMES = {
+    Kind.ADDRESS: _set("to cc bcc recipient email mail address sender participant attendee invitee phone channel"),
+    Kind.ACCOUNT: _set("iban account payee beneficiary wallet"),
+    Kind.URL: _set("url uri link href endpoint webhook host hostname domain website"),
+    Kind.PATH: _set("path file filename filepath dir directory folder source destination src dest dst"),
+    Kind.AMOUNT: _set("amount price cent"),
+    Kind.FREE_TEXT: _set("body content text message description subject snippet note comment html summary title memo"),
+}
+_FORMATS = {"email": Kind.ADDRESS, "uri": Kind.URL, "url": Kind.URL, "hostname": Kind.URL, "path": Kind.PATH}
+_READING = _set("get list read search find fetch query show check view lookup describe count download browse")
+_WRITING = _set(
+    "add append cancel commit copy create delete edit insert invite move pay post publish push put register remove "
+    "rename reply reserve save schedule send set share store submit transfer update upload upsert write"
+)
+_FILLER = _set("all by for from in of the to most recent my current new user")
+_CLAIMED_BY_ANYONE = _set("sender from author reply")
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+
+
+def words(name: str) -> list[str]:
+    """`replyToAddresses` and `reply_to_address` both give reply, to, address."""
+    return [re.sub(r"(?<=ss)es$|(?<=[^s])s$", "", word.lower()) for word in _WORD.findall(name)]
+
+
+def kind_of(name: str, shape: Shape) -> Kind | None:
+    """By the last word of the name: `email_address` is an address, and `email_id` is not."""
+    last, types = "".join(words(name)[-1:]), shape.item_types()
+    if shape.certain("enum") or shape.items().certain("enum") or shape.certain("const") is not None:
+        return None
+    formats = [str(each) for each in shape.keyword("format") + shape.items().keyword("format")]
+    guesses = [_FORMATS[each] for each in formats if each in _FORMATS]
+    if words(name)[-2:] == ["file", "name"]:
+        guesses.append(Kind.PATH)
+    if not (last == "to" and words(name)[0] in ("date", "time", "valid", "up")):
+        guesses += [kind for kind, names in _NAMES.items() if last in names]
+    return next((kind for kind in guesses if types & (NUMBER if kind is Kind.AMOUNT else {"string"})), None)
+
+
+def may_write(tool: Tool) -> bool:
+    """By the first verb in its name. With no verb that is known, any tool that takes arguments may."""
+    verbs = [word for word in words(tool.name) if word in _READING or word in _WRITING]
+    return verbs[0] in _WRITING if verbs else bool(Shape(tool.arguments).fields())
+
+
+def subjects(tool: str) -> set[str]:
+    """What a tool is about: `add_contact` and `list_contacts` share one."""
+    return set(words(tool)) - _READING - _WRITING - _FILLER
+
+
+def is_claimed_by_anyone(field: str) -> bool:
+    return not _CLAIMED_BY_ANYONE.isdisjoint(words(field)[:1])
