@@ -5,8 +5,7 @@ from __future__ import annotations
 import marshal
 import os
 import sys
-from importlib.machinery import PathFinder
-from importlib.util import source_hash
+from importlib.util import find_spec, source_hash
 from typing import Any, NamedTuple
 
 from sabline.language.parser import cache
@@ -100,7 +99,7 @@ def _grammar_path() -> str:
 
 def _fingerprint(grammar: bytes) -> str:
     """Covers all that the tables depend on. Lark's version is in its `__init__`, which is read and not imported."""
-    lark = PathFinder.find_spec("lark")
+    lark = find_spec("lark")
     sources = [_read(path) for path in (__file__, lark and lark.origin) if path]
     return source_hash(b"\0".join([grammar, sys.version.encode(), *sources])).hex()
 
