@@ -25,7 +25,6 @@ Vet = Callable[[Start], Problem | None]
 CANCELLED = Problem("E608", "the run was cancelled")
 
 _NO_DOORS: Doors = frozenset()
-_LIMIT_NAMES = {"E601": "steps", "E602": "seconds", "E603": "memory_mb", "E604": "output_kb"}
 
 
 class Run:
@@ -199,11 +198,8 @@ class Run:
         return self._end(ending, filename, _NO_DOORS, 0)
 
     def _end(self, ending: Ending, filename: str, sources: Doors, steps: int) -> Result:
-        problem = ending.problem
-        if problem and not problem.citation and problem.code in _LIMIT_NAMES:
-            problem = problem._replace(citation=self._budgets.limit_citation(_LIMIT_NAMES[problem.code]))
         result = Result(
-            problem=problem,
+            problem=ending.problem,
             output="".join(self._output),
             value=ending.value,
             calls=self._calls,
