@@ -17,6 +17,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple, NoReturn
 
+from sabline.worker.bytecode import cache_modules
 from sabline.worker.confinement import Confinement
 from sabline.worker.limits import Limits
 from sabline.worker.serve import serve
@@ -39,6 +40,7 @@ def run_template(host: int) -> NoReturn:
     from sabline.language.interpreter import Interpreter, warm_up
 
     warm_up()
+    cache_modules("sabline.runtime.library.modules")
     limits = Limits()
     Template(host, lambda inbound, outbound, level: serve(inbound, outbound, level, Interpreter, limits)).run()
 

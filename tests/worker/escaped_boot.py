@@ -25,5 +25,6 @@ class PlainPython:
 engine = types.ModuleType("sabline.language.interpreter")
 engine.Interpreter, engine.warm_up = PlainPython, lambda: None
 sys.modules[engine.__name__] = engine
+sys.dont_write_bytecode = True  # Or the template would load the language's library, to cache it.
 package = next(argument for argument in sys.argv if argument.startswith("sabline=")).partition("=")[2]
 runpy.run_path(os.path.join(package, "worker", "boot.py"), run_name="__main__")
