@@ -39,6 +39,10 @@ def get_attribute(owner: Pair, name: str) -> Pair:
     return found
 
 
+def own_class(owner: Pair) -> Pair:
+    return CLASSES[type(owner[0])], surface(owner)
+
+
 def find_attribute(owner: Pair, name: str) -> Pair | None:
     value, label = owner
     cls = CLASSES[type(value)]
@@ -72,7 +76,9 @@ def method(receiver: Pair, name: str) -> Invoke:
     """For `receiver.name(...)`. What it gives takes the receiver first, so that no bound method is made."""
     value = receiver[0]
     cls = CLASSES[type(value)]
-    if not isinstance(value, Namespace | Function | Super) and not (isinstance(value, Instance) and name in value.fields):
+    if not isinstance(value, Namespace | Function | Super) and not (
+        isinstance(value, Instance) and name in value.fields
+    ):
         member = cls.find(name)
         if member is not None:
             return unbound(member, receiver, cls)

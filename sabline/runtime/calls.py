@@ -87,9 +87,7 @@ def _checking_receiver(method: Builtin, owner: Class) -> Function:
     return checked[method.name]
 
 
-def make_function(
-    native: Any, name: str, doc: str | None, wrap: Callable[[Any], Any] | None = None
-) -> Function:
+def make_function(native: Any, name: str, doc: str | None, wrap: Callable[[Any], Any] | None = None) -> Function:
     """From the compiled code of a `def` or `lambda`. `wrap` makes a value of a native generator or coroutine."""
     native.__qualname__ = name
     if wrap is None:

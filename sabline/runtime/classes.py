@@ -20,7 +20,10 @@ from sabline.runtime.values import deep, surface
 _ARITHMETIC = [f"{side}{name}" for name in [*ARITHMETIC_NAMES.values(), "divmod"] for side in ("", "r")]
 _SEEN_BY_NATIVE_CODE = frozenset(
     f"__{name}__"
-    for name in [*"repr str format eq ne lt le gt ge hash bool int float abs round neg pos invert".split(), *_ARITHMETIC]
+    for name in [
+        *"repr str format eq ne lt le gt ge hash bool int float abs round neg pos invert".split(),
+        *_ARITHMETIC,
+    ]
 ) | {"__floor__", "__ceil__", "__trunc__"}
 _CONTAINER_METHODS = frozenset({"__len__", "__iter__", "__getitem__", "__contains__"})
 
@@ -45,6 +48,11 @@ class Definition(NamedTuple):
     keywords: Mapping[str, Pair]
 
 
+def class_maker(name: str, annotations: Sequence[tuple[str, str]], /, *bases: Pair, **keywords: Pair) -> Invoke:
+    """What a class's body hands its members to."""
+    return lambda members: make_class(name, members, annotations, *bases, **keywords)
+
+
 def make_class(
     name: str, members: dict[str, Pair], annotations: Sequence[tuple[str, str]], /, *bases: Pair, **keywords: Pair
 ) -> Pair:
@@ -67,7 +75,9 @@ def plain_class(definition: Definition, built_on: Sequence[type] = ()) -> Class:
     """`built_on` lets the library put a native type such as `str` under the class; it then has that type's methods."""
     name, bases, members, annotations, keywords = definition
     if keywords:
-        raise Unsupported(f"a class cannot be given `{next(iter(keywords))}`", "inherit from `abc.ABC`, or leave it out")
+        raise Unsupported(
+            f"a class cannot be given `{next(iter(keywords))}`", "inherit from `abc.ABC`, or leave it out"
+        )
     for base in bases:
         if base.native is None and base not in (CLASSES[native] for native in built_on):
             raise Unsupported(f"`{base.name}` cannot be subclassed", "keep one in an attribute instead")

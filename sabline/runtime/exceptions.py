@@ -61,7 +61,10 @@ class RaisedStop(Raised, StopIteration):
 
 _classes: dict[type, Class] = {}
 
-COPIED_FIELDS: dict[type, Sequence[str]] = {StopIteration: ["value"], UnicodeError: ["encoding", "start", "end", "reason"]}
+COPIED_FIELDS: dict[type, Sequence[str]] = {
+    StopIteration: ["value"],
+    UnicodeError: ["encoding", "start", "end", "reason"],
+}
 """What a program can read of a native exception besides `args`. The library adds its own."""
 
 

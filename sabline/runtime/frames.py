@@ -12,6 +12,7 @@ from sabline.errors import Frame, Span
 
 VALUE_PREFIX = "v."
 LABEL_PREFIX = "l."
+FUNCTION_PREFIX = "f."
 INTERNAL_PREFIX = "$"
 """Each variable `x` is compiled to `v.x` and `l.x`. No program can spell these, nor the compiler's own `$` names."""
 
@@ -56,10 +57,15 @@ def program_steps(traceback: TracebackType | None) -> Iterator[tuple[FrameType, 
         traceback = traceback.tb_next
 
 
+def innermost_span(traceback: TracebackType | None) -> Span | None:
+    spans = [span for frame, span in program_steps(traceback) if frame.f_code.co_filename == running().filename]
+    return spans[-1] if spans else None
+
+
 def describe(frame: FrameType, span: Span) -> Frame:
     lines = listings[frame.f_code.co_filename].source.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     text = lines[span.line - 1].strip()[:200] if span.line <= len(lines) else ""
-    return Frame(frame.f_code.co_name.removeprefix(INTERNAL_PREFIX), span.line, text)
+    return Frame(frame.f_code.co_name.removeprefix(FUNCTION_PREFIX), span.line, text)
 
 
 def raised_by_program(traceback: TracebackType | None) -> bool:

@@ -13,6 +13,7 @@ from sabline.runtime.limits import limits, pay_for_items
 from sabline.runtime.natives import Invoke, call_back
 from sabline.runtime.objects import Instance, class_of
 from sabline.runtime.sequences import List, Tuple, joined_with, list_of, new_list, split, tuple_of
+from sabline.runtime.sets import AnySet
 from sabline.runtime.values import Container, Value, named, with_label
 
 Row = tuple[Pair, ...]
@@ -54,6 +55,11 @@ def pack(row: abc.Iterable[Pair]) -> Pair:
 
 def iterate(iterable: Pair) -> abc.Iterator[Pair]:
     return compress(pairs_of(iterable), limits.fuel)
+
+
+def listed(iterable: Pair) -> list[Pair]:
+    """For `*iterable`."""
+    return list(iterate(iterable))
 
 
 def pairs_of(iterable: Pair) -> abc.Iterator[Pair]:
@@ -121,7 +127,7 @@ def contents(iterable: Pair) -> tuple[abc.Sequence[Any], list[int], int]:
 def drained(pair: Pair) -> Pair:
     """An iterator or an iterable object as a list, so that native code need not call back for each item."""
     value = pair[0]
-    if not isinstance(value, Value) or isinstance(value, List | str):
+    if not isinstance(value, Value) or isinstance(value, List | AnySet | str):
         return pair
     if isinstance(value, Iterator | Container) or class_of(value).find("__iter__"):
         return new_list(*contents(pair)), 0

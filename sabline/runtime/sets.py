@@ -12,7 +12,8 @@ from itertools import repeat
 from typing import Any
 
 from sabline.runtime.flow import Pair, flow, natively
-from sabline.runtime.values import Container, deep, named
+from sabline.runtime.sequences import split
+from sabline.runtime.values import Container, deep, named, union
 
 _STEADY = frozenset({str, int, bool, bytes, date, timedelta})
 
@@ -64,11 +65,9 @@ def new_set(members: Iterable[Any], label: int, kind: type[Set | FrozenSet] = Se
     return made
 
 
-def set_of(values: list[Any], labels: list[int]) -> Any:
-    label = 0
-    for pair in zip(values, labels, strict=True):
-        label |= deep(pair)
-    return new_set(values, label)
+def set_of(pairs: Iterable[Pair]) -> Any:
+    values, labels = split(pairs)
+    return new_set(values, deep((tuple(values), union(labels))))
 
 
 def check_steady(member: Any, label: int) -> None:

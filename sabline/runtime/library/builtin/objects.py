@@ -86,7 +86,9 @@ for _cls in (TYPE, FUNCTION, methods(Builtin), methods(BoundMethod)):
     field(_cls, "__qualname__")(lambda owner: (owner[0].name, owner[1]))
     _cls.members["__doc__"] = NONE
 for _name in ("__name__", "__qualname__"):
-    FUNCTION.members[_name][0].setter = (lambda name: lambda owner, item: owner[0].fields.put(0, (name, 0), item))(_name)
+    FUNCTION.members[_name][0].setter = (lambda name: lambda owner, item: owner[0].fields.put(0, (name, 0), item))(
+        _name
+    )
 
 field(TYPE, "__mro__")(lambda cls: (tuple(cls[0].mro), cls[1]))
 field(TYPE, "__annotations__")(lambda cls: (uniform_dict(cls[0].annotations, cls[1]), 0))

@@ -53,7 +53,15 @@ def _as_native_view(name: str) -> Any:
     return lambda view, other: getattr(view.native(), name)(other.native() if isinstance(other, View) else other)
 
 
-for _name in [*(side + ARITHMETIC_NAMES[op] for op in "&|^-" for side in ("", "r")), "eq", "ne", "lt", "le", "gt", "ge"]:
+for _name in [
+    *(side + ARITHMETIC_NAMES[op] for op in "&|^-" for side in ("", "r")),
+    "eq",
+    "ne",
+    "lt",
+    "le",
+    "gt",
+    "ge",
+]:
     setattr(SetLikeView, f"__{_name}__", _as_native_view(f"__{_name}__"))
 SetLikeView.__hash__ = None  # type: ignore[assignment]
 

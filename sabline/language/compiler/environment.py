@@ -1,0 +1,66 @@
+"""All that compiled code can name. It runs with these in place of Python's built-ins."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from sabline.runtime import (
+    attributes,
+    calls,
+    classes,
+    exceptions,
+    formatting,
+    generators,
+    items,
+    iteration,
+    mappings,
+    operators,
+    sequences,
+    sets,
+    statements,
+)
+from sabline.runtime.flow import NONE, flow
+from sabline.runtime.frames import INTERNAL_PREFIX
+from sabline.runtime.library import load_module
+from sabline.runtime.objects import BoundMethod, Builtin, Class, Function
+from sabline.runtime.values import SIMPLE
+
+_BY_OWN_NAME: list[Any] = [
+    attributes.get_attribute, attributes.method, attributes.own_class, attributes.set_attribute,
+    calls.call, calls.callee, calls.make_function, classes.class_maker,
+    exceptions.assertion_failed, exceptions.caught, exceptions.handles, exceptions.is_catchable, exceptions.raised,
+    formatting.formatted, generators.awaited, generators.delegate, generators.iterate_async,
+    items.delete_item, items.get_item, items.make_slice, items.set_item,
+    iteration.iterate, iteration.iterate_rows, iteration.listed, iteration.unpack, iteration.unpack_starred,
+    mappings.Dict, mappings.Dict.put, mappings.dict_of, mappings.dict_of_names, mappings.empty_dict, mappings.new_dict,
+    sequences.List, sequences.list_of, sequences.new_list, sequences.new_tuple, sequences.tuple_of, sets.set_of,
+    statements.enter_context, statements.entries_of, statements.keywords_of, statements.leave_context,
+    statements.match_class, statements.match_mapping, statements.match_sequence,
+    operators.truth, load_module,
+    BaseException, Exception, int, len, next, slice, str, type, zip,
+]  # fmt: skip
+
+_NAMED: dict[str, Any] = {
+    **{helper.__name__: helper for helper in _BY_OWN_NAME},
+    **operators.ARITHMETIC,
+    **operators.COMPARISONS,
+    **{f"{symbol}=": operate for symbol, operate in operators.IN_PLACE.items()},
+    **{f"unary {symbol}": operate for symbol, operate in operators.UNARY.items()},
+    **{f"!{letter}": convert for letter, convert in formatting.CONVERSIONS.items()},
+    "is": operators.identical,
+    "in": operators.contained,
+    "not": operators.negation,
+    "Generator": generators.Generator,
+    "Coroutine": generators.Coroutine,
+    "AsyncGenerator": generators.AsyncGenerator,
+    "NONE": NONE,
+    "SIMPLE": SIMPLE,
+    "HASHED": frozenset({mappings.Dict, sets.Set}),
+    "INVOCABLE": frozenset({Function, Builtin, BoundMethod, Class}),
+    "flow": flow,
+}
+
+RUNTIME = {INTERNAL_PREFIX + name: helper for name, helper in _NAMED.items()}
+
+FUEL = f"{INTERNAL_PREFIX}fuel"
+"""Defined anew for each run."""

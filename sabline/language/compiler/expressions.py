@@ -1,0 +1,225 @@
+"""Names, operators, subscripts, f-strings, and the expressions that branch or suspend."""
+
+from __future__ import annotations
+
+import ast
+
+from sabline.language.compiler import shortcuts, variables
+from sabline.language.compiler.nodes import (
+    Operand,
+    assign,
+    call,
+    const,
+    literal,
+    load,
+    negated,
+    runtime,
+    when,
+)
+from sabline.language.compiler.shortcuts import computed, decided
+from sabline.language.compiler.unit import Slot, Unit, test_of, value_of
+
+SYMBOLS: dict[type, str] = {
+    ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**",
+    ast.MatMult: "@", ast.BitAnd: "&", ast.BitOr: "|", ast.BitXor: "^", ast.LShift: "<<", ast.RShift: ">>",
+    ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Is: "is", ast.In: "in",
+    ast.USub: "unary -", ast.UAdd: "unary +", ast.Invert: "unary ~", ast.Not: "not",
+}  # fmt: skip
+_OPPOSITES: dict[type, str] = {ast.IsNot: "is", ast.NotIn: "in"}
+
+
+@value_of(ast.Constant)
+def _constant(unit: Unit, node: ast.Constant) -> Operand:
+    return literal(node.value)
+
+
+@value_of(ast.Name)
+def _name(unit: Unit, node: ast.Name) -> Operand:
+    return variables.read(unit, node.id)
+
+
+@value_of(ast.NamedExpr)
+def _walrus(unit: Unit, node: ast.NamedExpr) -> Operand:
+    operand = unit.value(node.value)
+    variables.write(unit, node.target.id, operand)
+    return operand
+
+
+@value_of(ast.Attribute)
+def _attribute(unit: Unit, node: ast.Attribute) -> Operand:
+    owner = unit.value(node.value)
+    if node.attr == "__class__":
+        return unit.run("own_class", owner)
+    return unit.run("get_attribute", owner, const(variables.mangled(unit, node.attr)))
+
+
+@value_of(ast.Subscript)
+def _subscript(unit: Unit, node: ast.Subscript) -> Operand:
+    return get_item(unit, unit.value(node.value), unit.value(node.slice))
+
+
+def get_item(unit: Unit, container: Operand, key: Operand) -> Operand:
+    return computed(unit, shortcuts.for_item(container, key), call("get_item", container.pair, key.pair))
+
+
+@value_of(ast.Slice)
+def _slice(unit: Unit, node: ast.Slice) -> Operand:
+    bounds = [literal(None) if bound is None else unit.value(bound) for bound in (node.lower, node.upper, node.step)]
+    if all(bound.kind in (int, type(None)) and isinstance(bound.value, ast.Constant) for bound in bounds):
+        return unit.fresh(call("slice", *[bound.value for bound in bounds]), slice)
+    return unit.run("make_slice", *bounds)._replace(kind=slice)
+
+
+@value_of(ast.BinOp)
+def _binary(unit: Unit, node: ast.BinOp) -> Operand:
+    return arithmetic(unit, node.op, unit.value(node.left), unit.value(node.right))
+
+
+def arithmetic(unit: Unit, operator: ast.operator, left: Operand, right: Operand, suffix: str = "") -> Operand:
+    symbol = SYMBOLS[type(operator)]
+    return computed(unit, shortcuts.for_arithmetic(symbol, left, right), call(symbol + suffix, left.pair, right.pair))
+
+
+@value_of(ast.UnaryOp)
+def _unary(unit: Unit, node: ast.UnaryOp) -> Operand:
+    operand = unit.value(node.operand)
+    if isinstance(node.op, ast.USub) and isinstance(operand.value, ast.Constant) and operand.kind in (int, float):
+        return literal(-operand.value.value)  # type: ignore[operator]
+    quick = shortcuts.for_arithmetic("-", literal(0), operand) if isinstance(node.op, ast.USub) else []
+    return computed(unit, quick, call(SYMBOLS[type(node.op)], operand.pair))
+
+
+def truth(unit: Unit, operand: Operand) -> ast.expr:
+    return decided(unit, shortcuts.for_truth(operand), operand.pair)
+
+
+@test_of(ast.expr)
+def _test(unit: Unit, node: ast.expr) -> ast.expr:
+    return const(bool(node.value)) if isinstance(node, ast.Constant) else truth(unit, unit.value(node))
+
+
+@test_of(ast.UnaryOp)
+def _test_not(unit: Unit, node: ast.UnaryOp) -> ast.expr:
+    return negated(unit.test(node.operand)) if isinstance(node.op, ast.Not) else _test(unit, node)
+
+
+@value_of(ast.BoolOp)
+def _and_or(unit: Unit, node: ast.BoolOp) -> Operand:
+    slot, undecided = unit.slot(), unit.temporary()
+    unit.emit(assign(undecided, const(True)))
+    for part in node.values:
+        with unit.block() as body:
+            operand = unit.value(part)
+            unit.emit(*slot.fill(operand.value, operand.label))
+            if part is not node.values[-1]:
+                answer = truth(unit, operand)
+                unit.emit(assign(undecided, answer if isinstance(node.op, ast.And) else negated(answer)))
+        unit.emit(when(load(undecided), body))
+    return slot.operand
+
+
+@test_of(ast.BoolOp)
+def _test_and_or(unit: Unit, node: ast.BoolOp) -> ast.expr:
+    answer = unit.temporary()
+    unit.emit(assign(answer, unit.test(node.values[0])))
+    for part in node.values[1:]:
+        with unit.block() as body:
+            unit.emit(assign(answer, unit.test(part)))
+        unit.emit(when(load(answer) if isinstance(node.op, ast.And) else negated(load(answer)), body))
+    return load(answer)
+
+
+@value_of(ast.IfExp)
+def _conditional(unit: Unit, node: ast.IfExp) -> Operand:
+    slot = unit.slot()
+    unit.emit(when(unit.test(node.test), _into(unit, slot, node.body), _into(unit, slot, node.orelse)))
+    return slot.operand
+
+
+def _into(unit: Unit, slot: Slot, node: ast.expr) -> list[ast.stmt]:
+    with unit.block() as body:
+        operand = unit.value(node)
+        unit.emit(*slot.fill(operand.value, operand.label))
+    return body
+
+
+def _comparison(unit: Unit, operator: ast.cmpop, left: Operand, right: Operand) -> Operand:
+    symbol = _OPPOSITES.get(type(operator)) or SYMBOLS[type(operator)]
+    answer = computed(unit, shortcuts.for_comparison(symbol, left, right), call(symbol, left.pair, right.pair))
+    return Operand(unit.keep(negated(answer.value)), answer.label, bool) if type(operator) in _OPPOSITES else answer
+
+
+def test_comparison(unit: Unit, operator: ast.cmpop, left: Operand, right: Operand) -> ast.expr:
+    symbol = _OPPOSITES.get(type(operator)) or SYMBOLS[type(operator)]
+    answer = decided(unit, shortcuts.for_comparison(symbol, left, right), call(symbol, left.pair, right.pair))
+    return negated(answer) if type(operator) in _OPPOSITES else answer
+
+
+@value_of(ast.Compare)
+def _compare(unit: Unit, node: ast.Compare) -> Operand:
+    left = unit.value(node.left)
+    if len(node.ops) == 1:
+        return _comparison(unit, node.ops[0], left, unit.value(node.comparators[0]))
+    slot, holds = unit.slot(), unit.temporary()
+    unit.emit(assign(holds, const(True)))
+    for operator, part in zip(node.ops, node.comparators, strict=True):
+        with unit.block() as body:
+            right = unit.value(part)
+            answer = _comparison(unit, operator, left, right)
+            unit.emit(*slot.fill(answer.value, answer.label))
+            if part is not node.comparators[-1]:
+                unit.emit(assign(holds, truth(unit, answer)))
+        unit.emit(when(load(holds), body))
+        left = right
+    return slot.operand
+
+
+@test_of(ast.Compare)
+def _test_compare(unit: Unit, node: ast.Compare) -> ast.expr:
+    if len(node.ops) > 1:
+        return _test(unit, node)
+    return test_comparison(unit, node.ops[0], unit.value(node.left), unit.value(node.comparators[0]))
+
+
+@value_of(ast.JoinedStr)
+def _f_string(unit: Unit, node: ast.JoinedStr) -> Operand:
+    pieces = [unit.value(part) for part in node.values]
+    if len(pieces) < 2:
+        return pieces[0] if pieces else literal("")
+    label: ast.expr = const(0)
+    for piece in pieces:
+        label = unit.label(label, piece.label)
+    # Each piece is exactly a `str` by now, so CPython only joins them.
+    text = ast.JoinedStr([ast.FormattedValue(piece.value, -1, None) for piece in pieces])
+    return Operand(unit.keep(text), label, str)
+
+
+@value_of(ast.FormattedValue)
+def _field(unit: Unit, node: ast.FormattedValue) -> Operand:
+    operand = unit.value(node.value)
+    spec = [] if node.format_spec is None else [unit.value(node.format_spec).pair]
+    if node.conversion != -1:
+        operand = unit.run(f"!{chr(node.conversion)}", operand)
+    quick = [] if spec else shortcuts.for_format(operand)
+    return computed(unit, quick, call("formatted", operand.pair, *spec))._replace(kind=str)
+
+
+@value_of(ast.Yield)
+def _yield(unit: Unit, node: ast.Yield) -> Operand:
+    operand = literal(None) if node.value is None else unit.value(node.value)
+    return unit.result(ast.BoolOp(ast.Or(), [ast.Yield(operand.pair), runtime("NONE")]))
+
+
+@value_of(ast.YieldFrom)
+def _yield_from(unit: Unit, node: ast.YieldFrom) -> Operand:
+    source = call("delegate", unit.value(node.value).pair)
+    return unit.result(ast.BoolOp(ast.Or(), [ast.YieldFrom(source), runtime("NONE")]))
+
+
+@value_of(ast.Await)
+def _await(unit: Unit, node: ast.Await) -> Operand:
+    return unit.result(awaited(unit.value(node.value).pair))
+
+
+def awaited(pair: ast.expr) -> ast.expr:
+    return ast.Await(call("awaited", pair))

@@ -1,0 +1,119 @@
+"""The statements that have no body."""
+
+from __future__ import annotations
+
+import ast
+
+from sabline.language.compiler import shortcuts, variables
+from sabline.language.compiler.expressions import arithmetic, get_item
+from sabline.language.compiler.nodes import call, const, literal, negated, when
+from sabline.language.compiler.unit import Unit, statement
+from sabline.language.compiler.variables import assign_to, mangled, plain_parts
+from sabline.language.resolver.scopes import refusal
+from sabline.language.resolver.subset import public_names
+from sabline.runtime.library import load_module
+
+
+@statement(ast.Expr)
+def _expression(unit: Unit, node: ast.Expr) -> None:
+    unit.value(node.value)
+
+
+@statement(ast.Pass, ast.Global, ast.Nonlocal)
+def _nothing(unit: Unit, node: ast.stmt) -> None:
+    """Declarations are emitted at the top of their function, from what the resolver found."""
+
+
+@statement(ast.Break, ast.Continue)
+def _jump(unit: Unit, node: ast.Break | ast.Continue) -> None:
+    unit.emit(type(node)())
+
+
+@statement(ast.Assign)
+def _assign(unit: Unit, node: ast.Assign) -> None:
+    parts, sources = plain_parts(node.targets[0]), plain_parts(node.value)
+    if len(node.targets) == 1 and parts and sources and len(parts) == len(sources):
+        # `a, b = b, a` needs no tuple.
+        for part, operand in zip(parts, [unit.pinned(unit.value(source)) for source in sources], strict=True):
+            assign_to(unit, part, operand)
+        return
+    operand = unit.value(node.value)
+    if node.targets[1:]:
+        operand = unit.pinned(operand)
+    for target in node.targets:
+        assign_to(unit, target, operand)
+
+
+@statement(ast.AnnAssign)
+def _annotated(unit: Unit, node: ast.AnnAssign) -> None:
+    if unit.scope.kind == "class" and isinstance(node.target, ast.Name):
+        annotation = node.annotation
+        quoted = annotation.value if isinstance(annotation, ast.Constant) else None
+        text = quoted if isinstance(quoted, str) else ast.unparse(annotation)
+        unit.annotations.append((mangled(unit, node.target.id), text))
+    if node.value is not None:
+        assign_to(unit, node.target, unit.value(node.value))
+
+
+@statement(ast.AugAssign)
+def _augmented(unit: Unit, node: ast.AugAssign) -> None:
+    target = node.target
+    if isinstance(target, ast.Name):
+        old = variables.read(unit, target.id)
+        variables.write(unit, target.id, arithmetic(unit, node.op, old, unit.value(node.value), "="))
+    elif isinstance(target, ast.Attribute):
+        owner, name = unit.value(target.value), const(mangled(unit, target.attr))
+        new = arithmetic(unit, node.op, unit.run("get_attribute", owner, name), unit.value(node.value), "=")
+        unit.emit(ast.Expr(call("set_attribute", owner.pair, name, new.pair)))
+    else:
+        container, key = unit.value(target.value), unit.value(target.slice)
+        new = arithmetic(unit, node.op, get_item(unit, container, key), unit.value(node.value), "=")
+        shortcuts.set_item(unit, container, key, new)
+
+
+@statement(ast.Delete)
+def _delete(unit: Unit, node: ast.Delete) -> None:
+    for target in node.targets:
+        variables.delete(unit, target)
+
+
+@statement(ast.Return)
+def _return(unit: Unit, node: ast.Return) -> None:
+    if not (unit.scope.is_async and unit.scope.yields):
+        unit.emit(ast.Return((literal(None) if node.value is None else unit.value(node.value)).pair))
+    elif node.value is None:
+        unit.emit(ast.Return(None))
+    else:
+        raise refusal("E101", node, "'return' with value in async generator", "yield the value, then return")
+
+
+@statement(ast.Raise)
+def _raise(unit: Unit, node: ast.Raise) -> None:
+    parts = [unit.value(part).pair for part in (node.exc, node.cause) if part is not None]
+    unit.emit(ast.Raise(call("raised", *parts) if parts else None, None))
+
+
+@statement(ast.Assert)
+def _assert(unit: Unit, node: ast.Assert) -> None:
+    holds = unit.test(node.test)
+    with unit.block() as failing:
+        message = [] if node.msg is None else [unit.value(node.msg).pair]
+        unit.emit(ast.Raise(call("assertion_failed", *message), None))
+    unit.emit(when(negated(holds), failing))
+
+
+@statement(ast.Import)
+def _import(unit: Unit, node: ast.Import) -> None:
+    for alias in node.names:
+        name = alias.name if alias.asname else alias.name.partition(".")[0]
+        variables.write(unit, alias.asname or name, unit.fresh(call("load_module", const(name))))
+
+
+@statement(ast.ImportFrom)
+def _import_from(unit: Unit, node: ast.ImportFrom) -> None:
+    if node.module is None or node.module == "__future__":
+        return
+    module = unit.fresh(call("load_module", const(node.module)))
+    for alias in node.names:
+        for name in public_names(load_module(node.module)) if alias.name == "*" else [alias.name]:
+            variables.write(unit, alias.asname or name, unit.run("get_attribute", module, const(name)))

@@ -1,0 +1,163 @@
+"""One function under construction. An expression is lowered to statements, and leaves its result in temporaries."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple, TypeVar
+
+from sabline.errors import Span
+from sabline.language.compiler.nodes import Operand, assign, call, const, joined, load, store, targets
+from sabline.language.resolver import Resolution, Scope, span_of
+from sabline.runtime.frames import INTERNAL_PREFIX, START
+
+Lowering = TypeVar("Lowering", bound=Callable[..., Any])
+
+_VALUES: dict[type, Callable[[Unit, Any], Operand]] = {}
+_TESTS: dict[type, Callable[[Unit, Any], ast.expr]] = {}
+_STATEMENTS: dict[type, Callable[[Unit, Any], None]] = {}
+
+
+def _registry(table: dict[type, Any]) -> Callable[..., Callable[[Lowering], Lowering]]:
+    def for_kinds(*kinds: type) -> Callable[[Lowering], Lowering]:
+        def register(lowering: Lowering) -> Lowering:
+            table.update(dict.fromkeys(kinds, lowering))
+            return lowering
+
+        return register
+
+    return for_kinds
+
+
+value_of, test_of, statement = _registry(_VALUES), _registry(_TESTS), _registry(_STATEMENTS)
+
+
+class Program(NamedTuple):
+    resolution: Resolution
+    argument_spans: dict[Span, dict[int | str, Span]]
+
+
+class Unit:
+    def __init__(self, program: Program, scope: Scope, parent: Unit | None = None, name: str = "") -> None:
+        self.program = program
+        self.scope = scope
+        self.parent = parent
+        self.name = name
+        self.span: Span = parent.span if parent else START
+        self.body: list[ast.stmt] = []
+        self.repeats = scope.kind in ("function", "comprehension")
+        """Whether the code being emitted may run many times, and so is worth the size of shortcuts."""
+        self.assigned: dict[str, None] = {}
+        """The local variables that are sure to have a value by now, in the order they got it."""
+        self.receiver: str | None = None
+        """A method's first parameter."""
+        self.annotations: list[tuple[str, str]] = []
+        self._temporaries = 0
+
+    def outward(self) -> Iterator[Unit]:
+        unit: Unit | None = self
+        while unit is not None:
+            yield unit
+            unit = unit.parent
+
+    def value(self, node: ast.expr) -> Operand:
+        outer, self.span = self.span, span_of(node)
+        operand = _VALUES[type(node)](self, node)
+        self.span = outer
+        return operand
+
+    def test(self, node: ast.expr) -> ast.expr:
+        """For a branch: what decides it has steered, and the result is a native bool to be used at once."""
+        outer, self.span = self.span, span_of(node)
+        answer = _TESTS.get(type(node), _TESTS[ast.expr])(self, node)
+        self.span = outer
+        return answer
+
+    def statements(self, nodes: Iterable[ast.stmt]) -> None:
+        for node in nodes:
+            outer, in_use = self.span, self._temporaries
+            self.span = span_of(node)
+            _STATEMENTS[type(node)](self, node)
+            self.span, self._temporaries = outer, in_use
+
+    def emit(self, *statements: ast.stmt) -> None:
+        for node in statements:
+            node.lineno, node.col_offset, node.end_lineno, node.end_col_offset = self.span
+        self.body += statements
+
+    @contextmanager
+    def block(self, loop: bool = False) -> Iterator[list[ast.stmt]]:
+        """Collect what is emitted for a part that may not run, or may run many times."""
+        outer, repeats, assigned = self.body, self.repeats, len(self.assigned)
+        self.body, self.repeats = [], repeats or loop
+        yield self.body
+        if not self.body:
+            self.emit(ast.Pass())
+        self.body, self.repeats = outer, repeats
+        while len(self.assigned) > assigned:
+            self.assigned.popitem()
+
+    def lowered(self, nodes: Iterable[ast.stmt]) -> list[ast.stmt]:
+        with self.block() as body:
+            self.statements(nodes)
+        return body
+
+    def temporary(self) -> str:
+        self._temporaries += 1
+        return f"{INTERNAL_PREFIX}{self._temporaries}"
+
+    def keep(self, value: ast.expr) -> ast.expr:
+        """Compute it now, and give a name for it."""
+        name = self.temporary()
+        self.emit(assign(name, value))
+        return load(name)
+
+    def slot(self) -> Slot:
+        return Slot(self.temporary(), self.temporary())
+
+    def result(self, pair: ast.expr, kind: type | None = None) -> Operand:
+        """Of an expression that gives a pair."""
+        slot = self.slot()
+        self.emit(slot.take(pair))
+        return slot.operand._replace(kind=kind)
+
+    def run(self, helper: str, *args: Operand | ast.expr) -> Operand:
+        return self.result(call(helper, *[arg.pair if isinstance(arg, Operand) else arg for arg in args]))
+
+    def fresh(self, value: ast.expr, kind: type | None = None) -> Operand:
+        """Of an expression that gives a new value, which needs no label of its own."""
+        return Operand(self.keep(value), const(0), kind)
+
+    def label(self, *labels: ast.expr) -> ast.expr:
+        label = joined(*labels)
+        return self.keep(label) if isinstance(label, ast.BinOp) else label
+
+    def pinned(self, operand: Operand) -> Operand:
+        """A copy that survives an assignment to the variable that it came from."""
+        if isinstance(operand.value, ast.Constant):
+            return operand
+        slot = self.slot()
+        self.emit(*slot.fill(operand.value, operand.label))
+        return slot.operand._replace(kind=operand.kind)
+
+
+class Slot(NamedTuple):
+    """Two variables, for a value and its label."""
+
+    value: str
+    label: str
+
+    @property
+    def operand(self) -> Operand:
+        return Operand(load(self.value), load(self.label))
+
+    @property
+    def target(self) -> ast.expr:
+        return targets(store(self.value), store(self.label))
+
+    def take(self, pair: ast.expr) -> ast.stmt:
+        return assign(self.target, pair)
+
+    def fill(self, value: ast.expr, label: ast.expr) -> list[ast.stmt]:
+        return [assign(self.value, value), assign(self.label, label)]

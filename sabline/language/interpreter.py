@@ -1,0 +1,109 @@
+"""Runs programs in the worker. One process has one interpreter, and its programs share their variables."""
+
+from __future__ import annotations
+
+import gc
+import sys
+import warnings
+from types import FunctionType
+from typing import Any, NoReturn
+
+from sabline.errors import Problem, ProgramError, Span
+from sabline.labels import TASK, input_door
+from sabline.language.compiler import Compiled, compile_program
+from sabline.language.compiler.environment import FUEL, RUNTIME
+from sabline.language.endings import is_clean_exit, result_of, uncaught
+from sabline.language.parser import load_tables, parse
+from sabline.language.resolver import resolve
+from sabline.language.tool_names import global_names
+from sabline.runtime.flow import NONE, Pair, flow
+from sabline.runtime.frames import LABEL_PREFIX, VALUE_PREFIX, Listing, current_span, innermost_span, listings
+from sabline.runtime.generators import Coroutine
+from sabline.runtime.library import builtins, load_module
+from sabline.runtime.limits import RECURSION_LIMIT, limits
+from sabline.runtime.natives import adopt
+from sabline.runtime.outside import outside, steered_by, tool_function
+from sabline.runtime.port import Failed, Finished, Job, Port
+
+
+def warm_up() -> None:
+    """Load, before a fork, all that every run needs."""
+    load_tables()
+    builtins()
+
+
+class Interpreter:
+    def __init__(self, port: Port) -> None:
+        outside.port = self.port = port
+        self._given: dict[str, Any] = dict(RUNTIME)
+        """What a program starts with. Its own variables hide these, as they hide Python's built-ins."""
+        self._variables: dict[str, Any] = {"__builtins__": self._given}
+        self._inputs: dict[str, Any] = {}
+        self._spare_memory: bytes | None = bytes(1 << 20)
+        for name, pair in builtins().items():
+            self._give(name, pair)
+        sys.setrecursionlimit(RECURSION_LIMIT)
+        warnings.simplefilter("ignore")
+        # Tool data is many small containers and few cycles, and the default threshold would scan it over and over.
+        gc.set_threshold(100_000, 20, 100)
+
+    def run(self, job: Job) -> Finished | Failed:
+        limits.start(job.steps, job.memory_bytes, lambda code, message: self._halt(code, message, current_span()))
+        listing = Listing(f"<program {len(listings) + 1}>", job.source, {})
+        listings[listing.filename] = listing
+        try:
+            self._prepare(job)
+            tree = parse(job.source)
+            compiled = compile_program(tree, resolve(tree, self._names()), listing.filename)
+            del tree
+            listings[listing.filename] = listing._replace(argument_spans=compiled.argument_spans)
+            return self._execute(compiled)
+        except ProgramError as error:
+            return self._failed(error.problem, 0)
+        except RecursionError as error:
+            self._halt("E605", "calls or data are nested too deeply", innermost_span(error.__traceback__))
+        except MemoryError as error:
+            self._spare_memory = None
+            message = f"the program needs more than {job.memory_bytes >> 20:,} MiB of memory"
+            self._halt("E603", message, innermost_span(error.__traceback__))
+
+    def _prepare(self, job: Job) -> None:
+        self._given[FUEL] = limits.fuel
+        outside.tools = job.tools
+        for name, tool in global_names(job.tools).items():
+            self._give(name, (tool_function(tool), 0))
+        self._give("task", (job.task or "", flow.table.label(TASK)))
+        for name, data in job.inputs.items():
+            if name not in self._inputs or self._inputs[name][0] != data:
+                self._inputs[name] = data, adopt(data, flow.table.label(input_door(name)))
+            self._give(name, self._inputs[name][1])
+
+    def _give(self, name: str, pair: Pair) -> None:
+        self._given[VALUE_PREFIX + name], self._given[LABEL_PREFIX + name] = pair
+
+    def _names(self) -> set[str]:
+        every = [*self._given, *self._variables]
+        return {name.removeprefix(VALUE_PREFIX) for name in every if name.startswith(VALUE_PREFIX)}
+
+    def _execute(self, compiled: Compiled) -> Finished | Failed:
+        program = FunctionType(compiled.code, self._variables)
+        try:
+            if compiled.awaits:
+                return self._finished(load_module("asyncio").members["run"][0].invoke((Coroutine(program()), 0)))
+            return self._finished(program())
+        except (RecursionError, MemoryError):
+            raise
+        except BaseException as error:
+            ending = error
+        return self._finished(NONE) if is_clean_exit(ending) else self._failed(*uncaught(ending, self._names()))
+
+    def _finished(self, result: Pair) -> Finished:
+        value, label = result_of(result)
+        return Finished(value, flow.table.doors(label), steered_by(), limits.steps_used)
+
+    def _failed(self, problem: Problem, label: int) -> Failed:
+        return Failed(problem, flow.table.doors(label), steered_by(), limits.steps_used)
+
+    def _halt(self, code: str, message: str, span: Span | None) -> NoReturn:
+        sys.setrecursionlimit(2 * RECURSION_LIMIT)
+        self.port.halt(self._failed(Problem(code, message, span=span), 0))
