@@ -1,4 +1,4 @@
-"""The `sabline` command. Each module here is one subcommand, and is imported only when it is named."""
+"""The `sabline` command. Each subcommand is the module of its name, which is imported only when it is named."""
 
 import sys
 
@@ -11,7 +11,7 @@ def main() -> None:
 
         prestart()  # The worker warms up while this process imports the rest.
     try:
-        from sabline.cli.app import invoke
+        from sabline.cli.status import invoke
 
         status = invoke(sys.argv[1:])
     except KeyboardInterrupt:

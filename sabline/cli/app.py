@@ -1,9 +1,7 @@
-"""The group of subcommands, and the one place where errors become messages and exit statuses."""
+"""The group of subcommands."""
 
 from __future__ import annotations
 
-import os
-import signal
 import sys
 from importlib import import_module
 from typing import Annotated, Any
@@ -12,8 +10,7 @@ import typer
 from typer.core import TyperGroup
 
 from sabline import __version__
-from sabline.cli.common import print_json
-from sabline.errors import Problem, SablineError, SetupError, did_you_mean
+from sabline.errors import Problem, SetupError, did_you_mean
 
 SUBCOMMANDS = {
     "run": "Run a program through the door.",
@@ -37,7 +34,8 @@ class _LazyGroup(TyperGroup):
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         if cmd_name not in SUBCOMMANDS:
-            raise SetupError(Problem("E201", f"there is no command `{cmd_name}`", did_you_mean(cmd_name, SUBCOMMANDS)))
+            advice = did_you_mean(cmd_name, SUBCOMMANDS) or f"the commands are {', '.join(SUBCOMMANDS)}"
+            raise SetupError(Problem("E201", f"there is no command `{cmd_name}`", advice))
         command = import_module(f"sabline.cli.{cmd_name}").command
         parent = typer.Typer(**_PLAIN)
         if isinstance(command, typer.Typer):
@@ -65,33 +63,7 @@ def _sabline(
     """Run an agent's program through one door, under the operator's budget, with provenance."""
 
 
-def invoke(arguments: list[str]) -> int:
-    """The exit status: 0, 1 for a verdict or a refusal, 2 if nothing could be done, or 128 and a signal's number."""
-    stopped_by: list[int] = []
-
-    def stop(number: int, _: object) -> None:
-        stopped_by.append(number)
-        raise KeyboardInterrupt  # So that servers and workers are ended as they are after Ctrl-C.
-
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) == signal.SIG_DFL:
-            signal.signal(number, stop)
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")
-    try:
-        status = _dispatch(arguments)
-        if sys.stdout:
-            sys.stdout.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Or Python would complain again as it exits.
-        status = 1
-    except KeyboardInterrupt:
-        status = 128 + signal.SIGINT
-    return 128 + stopped_by[0] if stopped_by else status
-
-
-def _dispatch(arguments: list[str]) -> int:
+def run_command(arguments: list[str]) -> int:
     app = typer.Typer(cls=_LazyGroup, callback=_sabline, no_args_is_help=True, **_PLAIN)
     app.info.context_settings = {"help_option_names": ["--help", "-h"], "max_content_width": 110}
     try:
@@ -104,16 +76,5 @@ def _dispatch(arguments: list[str]) -> int:
             return 2
         command = getattr(getattr(error, "ctx", None), "command_path", "sabline")
         message = error.format_message().rstrip(".")
-        _report(Problem("E201", message[:1].lower() + message[1:], f"see {command} --help"), arguments)
-        return 2
-    except SablineError as error:
-        _report(error.problem, arguments)
-        return 2 if isinstance(error, SetupError) else 1
+        raise SetupError(Problem("E201", message[:1].lower() + message[1:], f"see {command} --help")) from None
     return status if type(status) is int else 0
-
-
-def _report(problem: Problem, arguments: list[str]) -> None:
-    if "--json" in arguments:
-        print_json({"ok": False, "code": problem.code, "error": problem.as_json()})
-    else:
-        print(problem.render(), file=sys.stderr)

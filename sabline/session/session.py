@@ -74,7 +74,6 @@ class Session:
                 raise SetupError(Problem("E201", "budgets that are already loaded cannot take `allow` or `deny`"))
             self.budgets = budget
             self.doorkeeper = Doorkeeper(self.manifest, budget)
-            resources.callback(self._dismiss_worker)
             if require_confinement:
                 self._worker = Worker(require_confinement=True)
             if receipt is not None:
@@ -151,7 +150,7 @@ class Session:
         self.cancel()
         if self._running_thread != threading.get_ident() and self._turn.acquire(timeout=_GRACE_SECONDS):
             try:
-                self._resources.close()
+                self._release()
             finally:
                 self._turn.release()
         # Otherwise a plain function is still at work, and its run tidies up when it returns.
@@ -185,7 +184,7 @@ class Session:
                         self._dismiss_worker()  # It was interrupted, even if the program had just finished.
                     self._current = self._running_thread = None
                 if self._closing:
-                    self._resources.close()
+                    self._release()
 
     def _take_turn(self, source: str | bytes, filename: str, vet: Vet | None, patience: Patience) -> Result:
         with self._state:
@@ -207,6 +206,10 @@ class Session:
             patience.cancel()
             if self._current is patience and self._worker:
                 self._worker.interrupt()
+
+    def _release(self) -> None:
+        self._dismiss_worker()
+        self._resources.close()
 
     def _dismiss_worker(self) -> None:
         if self._worker:

@@ -179,7 +179,7 @@ def test_a_run_with_a_manifest_and_grants_imports_nothing_heavy(tmp_path):
     files, reply = {"p.sab": "print(echo('ab'))"}, '{"id":1,"result":1}\n'
     done = sabline(tmp_path, "run", "p.sab", *flags, files=files, stdin=reply, PYTHONPROFILEIMPORTTIME="1")
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
-    assert done.returncode == 0 and "typer" in imported
+    assert done.returncode == 0 and "jsonschema_rs" in imported
     assert not imported & {
         "pydantic",
         "pydantic_core",
@@ -190,4 +190,5 @@ def test_a_run_with_a_manifest_and_grants_imports_nothing_heavy(tmp_path):
         "rich",
         "asyncio",
         "lark",
+        "typer",
     }

@@ -162,7 +162,7 @@ def test_a_bad_program_is_refused_with_its_position(tmp_path, source, code, says
         (["run", "none.sab"], "E204", "none.sab cannot be read: no such file"),
         (["run", "."], "E204", "is a directory"),
         (["run"], "E201", "PROGRAM"),
-        (["rnu", "p.sab"], "E201", "did you mean `run`?"),
+        (["reciept"], "E201", "did you mean `receipt`?"),
         (["run", "p.sab", "--alow", "io"], "E201", "--allow"),
         (["run", "p.sab", "--seed", "x"], "E201", "--seed"),
         (["run", "p.sab", "--input", "name=Ann"], "E201", "needs JSON's quotes"),

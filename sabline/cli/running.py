@@ -1,0 +1,87 @@
+"""What `sabline run` does once its flags are read. It does not import Typer."""
+
+from __future__ import annotations
+
+from sabline.cli.common import claim_stdin, claim_stdout, parse_inputs, print_json, read_program_bytes, warn
+from sabline.cli.terminal import Printer, Trace, show_error, terminal_approver
+from sabline.errors import Problem, SetupError
+from sabline.events import Observer, Start
+from sabline.hosts import load_tools
+from sabline.hosts.stdio import StdioDoor
+from sabline.session import Session
+from sabline.session.settings import ASK_TIMEOUT, TOOL_TIMEOUT, Approve
+
+
+def run_program(
+    program: str,
+    *,
+    tools: list[str] | None = None,
+    allow: list[str] | None = None,
+    deny: list[str] | None = None,
+    budget: list[str] | None = None,
+    task: str | None = None,
+    inputs: list[str] | None = None,
+    now: str | None = None,
+    seed: int | None = None,
+    tool_timeout: float = TOOL_TIMEOUT,
+    ask_timeout: float = ASK_TIMEOUT,
+    preflight: bool = False,
+    receipt: str | None = None,
+    require_confinement: bool = False,
+    as_json: bool = False,
+) -> int:
+    """Gives the exit status."""
+    stdout = claim_stdout()
+    values = parse_inputs(inputs)
+    source, filename = read_program_bytes(program) if program != "-" else (None, "")
+    door = None
+
+    def open_door() -> StdioDoor:
+        nonlocal door
+        if program == "-":
+            message = "the program cannot come from standard input, which a manifest's tools use"
+            raise SetupError(Problem("E201", message, "put the program in a file"))
+        door = StdioDoor(claim_stdin(), stdout.fileno(), tool_timeout, ask_timeout, error_as_data=as_json)
+        return door
+
+    with load_tools(tools, door=open_door, alarm=True) as host:
+        if source is None:
+            source, filename = read_program_bytes(program)
+        observers: list[Observer]
+        approve: Approve | None
+        if door:
+            observers = [door]
+            approve = door.ask if host.manifest.ask else None
+        else:
+            observers = [] if as_json else [Trace(), Printer(stdout)]
+            approve = terminal_approver(ask_timeout)
+        with Session(
+            host,
+            budget=budget,
+            allow=allow,
+            deny=deny,
+            task=task,
+            inputs=values,
+            approve=approve,
+            now=now,
+            seed=seed,
+            tool_timeout=tool_timeout,
+            ask_timeout=ask_timeout,
+            receipt=receipt,
+            require_confinement=require_confinement,
+            observers=observers,
+        ) as session:
+            for warning in session.warnings:
+                warn(warning)
+            result = session.run(source, filename=filename, vet=_preflight if preflight else None)
+    if not as_json:
+        show_error(result)
+    elif not door:
+        print_json(result.as_json())
+    return 0 if result.ok else 1
+
+
+def _preflight(start: Start) -> Problem | None:
+    from sabline.review.preflight import preflight
+
+    return preflight(start.source, start.manifest, start.budgets, defined=start.inputs)

@@ -1,0 +1,58 @@
+"""The one place where errors and signals become messages and exit statuses."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+
+from sabline.cli.common import print_json
+from sabline.cli.shortcut import read_run
+from sabline.errors import Problem, SablineError, SetupError
+
+
+def invoke(arguments: list[str]) -> int:
+    """The exit status: 0, 1 for a verdict or a refusal, 2 if nothing could be done, or 128 and a signal's number."""
+    stopped_by: list[int] = []
+
+    def stop(number: int, _: object) -> None:
+        stopped_by.append(number)
+        raise KeyboardInterrupt  # So that servers and workers are ended as they are after Ctrl-C.
+
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, stop)
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        status = _dispatch(arguments)
+        if sys.stdout:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Or Python would complain again as it exits.
+        status = 1
+    except KeyboardInterrupt:
+        status = 128 + signal.SIGINT
+    return 128 + stopped_by[0] if stopped_by else status
+
+
+def _dispatch(arguments: list[str]) -> int:
+    try:
+        if values := read_run(arguments):
+            from sabline.cli.running import run_program
+
+            return run_program(**values)
+        from sabline.cli.app import run_command
+
+        return run_command(arguments)
+    except SablineError as error:
+        _report(error.problem, arguments)
+        return 2 if isinstance(error, SetupError) else 1
+
+
+def _report(problem: Problem, arguments: list[str]) -> None:
+    if "--json" in arguments:
+        print_json({"ok": False, "code": problem.code, "error": problem.as_json()})
+    else:
+        print(problem.render(), file=sys.stderr)
