@@ -109,7 +109,7 @@ class _Builder:
                 f"the tools are {', '.join(list(self._offered)[:30])}" if self._offered else "offer it with --tools"
             )
             raise self._source.error(path, f"no tool `{tool}` is on offer", did_you_mean(tool, self._offered) or listed)
-        return Shape({"properties": {}, **self._offered[tool].arguments})
+        return Shape.of_arguments(self._offered[tool].arguments)
 
     def _argument(self, path: Path, tool: str, shape: Shape, form: document.Condition, asks: bool) -> ArgumentRules:
         name = str(path[-1])

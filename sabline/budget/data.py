@@ -22,7 +22,7 @@ def identity(value: Any) -> Hashable:
         return ("array", *map(identity, value))
     if isinstance(value, dict):
         return frozenset((key, identity(item)) for key, item in value.items())
-    plain: Hashable = value
+    plain: Hashable = amount(value) if isinstance(value, float) else value
     return plain
 
 

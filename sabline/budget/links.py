@@ -27,7 +27,7 @@ _LONGEST_PIECE_TO_SPLIT = 512
 _MARKUP = "*_~|"
 _PUNCTUATION = OPENING + CLOSING + _MARKUP
 
-_PIECE_BREAK = re.compile(r'\s+|[<>"]|\]\(')
+_PIECE_BREAK = re.compile(r'([<>"]|\]\()')
 _MAY_MATTER = re.compile(r"[.:@/%&\\]|[^\x00-\x7f]")
 _URL = re.compile(
     r"://|(?<![\w/])//\w|(?<!\w)www\.\w"
@@ -48,8 +48,7 @@ def unvouched_link(text: str, is_vouched: Callable[[str], bool]) -> str | None:
     for run in dict.fromkeys(text.split()):
         if not _may_hold_a_link(run) or is_vouched(run) or is_vouched(word_of(run)):
             continue
-        pieces = [piece for piece in _PIECE_BREAK.split(run) if _may_hold_a_link(piece) or piece.startswith("@")]
-        for piece in pieces or [run]:
+        for piece in _pieces(run):
             bare = piece.lstrip(OPENING + _MARKUP).rstrip(CLOSING + _MARKUP) or piece
             if is_vouched(word_of(piece)) or is_vouched(bare):
                 continue
@@ -57,6 +56,19 @@ def unvouched_link(text: str, is_vouched: Callable[[str], bool]) -> str | None:
                 if not is_vouched(link):
                     return link
     return None
+
+
+def _pieces(run: str) -> list[str]:
+    """The parts of a run that may hold a link, parted at the marks of HTML and Markdown."""
+    parts = ["", *_PIECE_BREAK.split(run), ""]
+    pieces = []
+    for before, piece, after in zip(parts[::2], parts[1::2], parts[2::2], strict=False):
+        if _may_hold_a_link(piece) or piece.startswith("@"):
+            # A mark that closes nothing may be read as more of the link.
+            if not (after in ("", "<") or before + after in ('""', "<>") or (after == "](" and "[" in piece)):
+                return [run]
+            pieces.append(piece)
+    return pieces or [run]
 
 
 def _may_hold_a_link(piece: str) -> bool:

@@ -67,6 +67,11 @@ class Shape:
         self._root = schema if root is None else root
         self._schemas = (schema, *others)
 
+    @classmethod
+    def of_arguments(cls, schema: dict[str, Any]) -> Shape:
+        """A tool that names no arguments takes none."""
+        return cls({"properties": {}, **schema})
+
     def types(self) -> frozenset[str]:
         """`number` comes with `integer`."""
         return frozenset().union(*(self._types(schema, ()) for schema in self._schemas))

@@ -63,7 +63,7 @@ class Secrecy:
         """Settled before the call goes out, on the arguments and the files as the rules saw them."""
 
         def is_lifted(secret: Secret) -> bool:
-            shape = Shape(self._tools[tool].arguments)
+            shape = Shape.of_arguments(self._tools[tool].arguments)
             for argument in secret.unless:
                 values = values_of(argument, arguments)
                 evidence = Evidence(sources.get(argument.path[0], frozenset()), ledger.vouching)

@@ -1,0 +1,249 @@
+"""What became wider or narrower between two budget files (decisions/comparing-budgets.md).
+
+A refusal is narrower than a question, and a question than a call that just goes out. Each part is called no wider only
+where that can be shown, so a change that is in fact harmless may still be reported as one that cannot be compared.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
+
+from sabline.budget import ArgumentRules, Budget, Budgets, Cap, Clause, Limits, Secret, ToolRules
+from sabline.budget.rules.base import either
+from sabline.budget.rules.choice import all_imply
+from sabline.budget.wording import describe_argument, describe_reach, describe_tool, describe_unless
+from sabline.errors import Citation
+from sabline.labels import Selector
+
+
+class Change(NamedTuple):
+    kind: Literal["wider", "narrower", "incomparable"]
+    key: str
+    message: str
+    old: Citation | None
+    new: Citation | None
+
+    def as_json(self) -> dict[str, Any]:
+        return self._asdict() | {"old": self.old and self.old._asdict(), "new": self.new and self.new._asdict()}
+
+
+def compare(old: Budgets, new: Budgets) -> list[Change]:
+    """Each must hold one file, loaded with the same manifest or with none. No changes means the same verdicts."""
+    before, after = _file_of(old), _file_of(new)
+    changes = [
+        *_limits(old, new),
+        _cap("limits.calls", "the limit on calls", before.calls, after.calls),
+        _cap("limits.cost", "the limit on cost", before.cost, after.cost),
+    ]
+    for effect in sorted(before.effects ^ after.effects):
+        granted = effect in after.effects
+        changes.append(
+            _change(effect, not granted, granted, f"`{effect}` is {'now' if granted else 'no longer'} granted")
+        )
+    for name in {**before.tools, **after.tools}:
+        changes += _tool(name, old, new)
+    changes += _secrets(before.secrets, after.secrets, new.marked)
+    return sorted(filter(None, changes), key=lambda change: ("wider", "incomparable", "narrower").index(change.kind))
+
+
+def _file_of(budgets: Budgets) -> Budget:
+    (budget,) = (budget for budget in budgets.each if budget.kind == "file")
+    return budget
+
+
+def _change(
+    key: str, no_wider: bool, no_narrower: bool, message: str, old: Clause | None = None, new: Clause | None = None
+) -> Change | None:
+    if no_wider and no_narrower:
+        return None
+    kind: Any = "narrower" if no_wider else "wider" if no_narrower else "incomparable"
+    return Change(kind, key, message, old.citation if old else None, new.citation if new else None)
+
+
+def _limits(old: Budgets, new: Budgets) -> Iterator[Change | None]:
+    for name, before, after in zip(Limits._fields, old.limits, new.limits, strict=True):
+        clauses = [cap.clause if (cap := _file_of(side).limits.get(name)) else None for side in (old, new)]
+        message = f"`limits.{name}` went from {before} to {after}"
+        yield _change(f"limits.{name}", after <= before, before <= after, message, *clauses)
+
+
+def _cap(key: str, what: str, old: Cap | None, new: Cap | None) -> Change | None:
+    message = f"{what} went from {old.limit if old else 'none'} to {new.limit if new else 'none'}"
+    clauses = [cap.clause if cap else None for cap in (old, new)]
+    return _change(key, _cap_within(new, old), _cap_within(old, new), message, *clauses)
+
+
+def _cap_within(inner: Cap | None, outer: Cap | None) -> bool:
+    return outer is None or (inner is not None and inner.limit <= outer.limit)
+
+
+def _tool(name: str, old: Budgets, new: Budgets) -> Iterator[Change | None]:
+    key = f"tools.{name}"
+    before, after = _file_of(old).tools.get(name), _file_of(new).tools.get(name)
+    if before is None or after is None:
+        terms = "; ".join(describe_tool(new, name)) or "it has no rules"
+        message = f"{name} is now granted: {terms}" if after else f"{name} is no longer granted"
+        yield _change(
+            key, not after, not before, message, before.clause if before else None, after.clause if after else None
+        )
+        return
+    if before.always_asks != after.always_asks:
+        if before.always_asks:
+            message = f"{name} can now be called without a person's approval"
+        elif _can_refuse(before):
+            message = f"every call of {name} now needs approval, but a person can approve what its rules refused"
+        else:
+            message = f"every call of {name} now needs approval"
+        no_wider = after.always_asks and not _can_refuse(before)
+        yield _change(key, no_wider, not no_wider, message, before.clause, after.clause)
+        return
+
+    yield _cap(f"{key}.calls", f"the limit on calls of {name}", before.calls, after.calls)
+    if bool(before.closed) != bool(after.closed):
+        message = f"{name} now takes {'only the arguments that are named' if after.closed else 'any arguments'}"
+        yield _change(f"{key}.args", not before.closed, not after.closed, message, before.closed, after.closed)
+    if before.asks != after.asks and ((before.closed and after.closed) or (before.steering and after.steering)):
+        message = f"a person can {'now' if after.asks else 'no longer'} approve a call of {name} that fails its rules"
+        yield _change(f"{key}.otherwise", before.asks, after.asks, message, before.clause, after.clause)
+    steering = [either(rules.not_steered_by or ["nothing"]) for rules in (before, after)]
+    yield _change(
+        f"{key}.not_steered_by",
+        _all_included(before.not_steered_by, after.not_steered_by),
+        _all_included(after.not_steered_by, before.not_steered_by),
+        f"what may not steer {name} went from {steering[0]} to {steering[1]}",
+        before.steering,
+        after.steering,
+    )
+    knows_defaults = new.marked is not None
+    for path in dict.fromkeys(argument.path for argument in before.arguments + after.arguments):
+        was, now = _Place.at(before, path), _Place.at(after, path)
+        words = [was.describe(), now.describe()]
+        hint = " (a folder is relative to its budget file)" if words[0] == words[1] and was.rules and now.rules else ""
+        yield _change(
+            f"{key}.args.{'.'.join(path)}",
+            now.within(was, knows_defaults),
+            was.within(now, knows_defaults),
+            f"`{'.'.join(path)}` of {name}: before, it {words[0]}; now it {words[1]}{hint}",
+            was.rules.clause if was.rules else before.closed,
+            now.rules.clause if now.rules else after.closed,
+        )
+
+
+def _can_refuse(rules: ToolRules) -> bool:
+    totals = any(argument.total for argument in rules.arguments)
+    return bool(rules.calls or totals or (not rules.asks and (rules.closed or rules.steering)))
+
+
+def _all_included(selectors: tuple[Selector, ...], others: tuple[Selector, ...]) -> bool:
+    return all(any(other.includes(selector) for other in others) for selector in selectors)
+
+
+class _Place(NamedTuple):
+    """What one budget says of one argument, which it may say by not naming it."""
+
+    rules: ArgumentRules | None
+    is_free: bool
+    has_named_parts: bool
+    asks: bool
+
+    @classmethod
+    def at(cls, tool: ToolRules, path: tuple[str, ...]) -> _Place:
+        rules = next((argument for argument in tool.arguments if argument.path == path), None)
+        paths = [argument.path for argument in tool.arguments]
+        is_free = rules.is_any if rules else not tool.closed or any(path[: len(other)] == other for other in paths)
+        return cls(rules, is_free, any(other[: len(path)] == path for other in paths), tool.asks)
+
+    def describe(self) -> str:
+        if self.rules:
+            return describe_argument(self.rules)
+        if self.is_free:
+            return "may be anything"
+        return ("may have only the parts that are named" if self.has_named_parts else "may not be given") + (
+            " unless a person approves" if self.asks else ""
+        )
+
+    def within(self, outer: _Place, knows_defaults: bool) -> bool:
+        if outer.is_free:
+            return True
+        if self.is_free or outer.rules is None:
+            return False
+        if self.rules:
+            return _argument_within(self.rules, outer.rules)
+        # Left out, an argument that is not named passes unseen, where rules would have judged its default.
+        passes_if_left_out = outer.rules.optional and knows_defaults and not outer.rules.defaults
+        may_be_approved = outer.rules.asks and not outer.rules.total
+        return passes_if_left_out and not self.has_named_parts and (may_be_approved or not self.asks)
+
+
+def _argument_within(inner: ArgumentRules, outer: ArgumentRules) -> bool:
+    return (
+        all_imply(inner.rules, outer.rules)
+        and _cap_within(inner.total, outer.total)
+        and inner.optional <= outer.optional
+        and (inner.asks <= outer.asks or not outer.rules)
+    )
+
+
+def _secrets(
+    old: tuple[Secret, ...], new: tuple[Secret, ...], marked: frozenset[str] | None
+) -> Iterator[Change | None]:
+    for name in dict.fromkeys(secret.name for secret in old + new):
+        before, after = (next((secret for secret in side if secret.name == name), None) for side in (old, new))
+        opened = _opened(after, old)
+        no_wider = _is_kept(before, new, marked) and _none_marked(opened, marked)
+        no_narrower = _is_kept(after, old, marked) and _none_marked(_opened(before, new), marked)
+        message = f"the secret `{name}`: before, {_describe_secret(before)}; now {_describe_secret(after)}"
+        if opened and marked is None:
+            message += f". That is wider if the host marks {either(opened)} secret; give --tools to find out"
+        elif opened and _none_marked(opened, marked):
+            message += f". This assumes that no reply of {either(opened)} marks itself secret"
+        elif opened:
+            message += ". Until a budget named it, a result that the host marks secret could reach nothing"
+        clauses = [secret.clause if secret else None for secret in (before, after)]
+        yield _change(f"secrets.{name}", no_wider, no_narrower, message, *clauses)
+
+
+def _describe_secret(secret: Secret | None) -> str:
+    if secret is None:
+        return "there is none"
+    return f"{', '.join(map(str, secret.doors))} may reach {describe_reach(secret)}{describe_unless(secret)}"
+
+
+def _opened(secret: Secret | None, others: tuple[Secret, ...]) -> list[str]:
+    """The tools with a door that this secret lets go somewhere, and that the others do not name."""
+    if secret is None or not (secret.tools or secret.arguments or secret.output or secret.unless):
+        return []
+    named = tuple(door for other in others for door in other.doors)
+    return sorted({door.source for door in secret.doors if door.is_tool and not _all_included((door,), named)})
+
+
+def _none_marked(tools: list[str], marked: frozenset[str] | None) -> bool:
+    return not tools or (marked is not None and marked.isdisjoint(tools))
+
+
+def _is_kept(secret: Secret | None, others: tuple[Secret, ...], marked: frozenset[str] | None) -> bool:
+    """Whether the others, or the host's mark, hold each door of the secret at least as tightly."""
+    if secret is None:
+        return True
+    tight = tuple(door for other in others if _is_as_tight(other, secret) for door in other.doors)
+    named_tools = {door.source for other in others for door in other.doors if door.is_tool}
+    return all(
+        _all_included((door,), tight) or (door.is_tool and door.source in (marked or set()) - named_tools)
+        for door in secret.doors
+    )
+
+
+def _is_as_tight(inner: Secret, outer: Secret) -> bool:
+    reaches_no_more = (
+        inner.output <= outer.output
+        and inner.tools <= outer.tools
+        and all(place in outer.arguments or place[0] in outer.tools for place in inner.arguments)
+    )
+    lifts_no_more = not inner.unless or (
+        bool(outer.unless)
+        and all(
+            any(mine.path == its.path and _argument_within(mine, its) for mine in inner.unless) for its in outer.unless
+        )
+    )
+    return reaches_no_more and lifts_no_more

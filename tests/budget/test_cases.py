@@ -1,0 +1,48 @@
+"""tests/cases/grants.jsonl and budgets.yaml, from the program's source to the host."""
+
+import json
+
+import pytest
+import yaml
+
+from sabline.errors import SetupError
+from sabline.hosts import LocalHost
+from sabline.manifest import Manifest
+from sabline.session import run
+from tests.office import CASES, run_office_cli
+
+GRANTS = [json.loads(line) for line in (CASES / "grants.jsonl").read_text().splitlines()]
+GRANTS_MANIFEST = Manifest.from_bytes((CASES / "grants.manifest.json").read_bytes(), "grants.manifest.json")
+BUDGETS = yaml.safe_load((CASES / "budgets.yaml").read_text())
+
+
+@pytest.mark.parametrize("case", GRANTS, ids=lambda case: case["allow"])
+def test_grants(case):
+    program = "".join(f"tool({call['tool']!r}, {call['arguments']!r})\n" for call in case["calls"])
+    heard = []
+    try:
+        result = run(program, tools=LocalHost(GRANTS_MANIFEST, heard.append), allow=case["allow"])
+        verdict = result.code or "ok"
+    except SetupError:
+        verdict = "bad-budget"
+    assert (verdict, len(heard)) == (case["verdict"], case["reached"])
+    assert [call.arguments for call in heard] == [call["arguments"] for call in case["calls"][: len(heard)]]
+
+
+@pytest.mark.parametrize("case", BUDGETS, ids=lambda case: case["name"])
+def test_budgets(case):
+    flags = ["--task", case["task"]] if "task" in case else []
+    answers = case.get("answers", [])
+    talk = run_office_cli(case["program"], *flags, budget=case["budget"], answers=answers)
+
+    if case["code"] == "bad-budget":
+        assert (talk.status, talk.events) == (2, [])
+    else:
+        assert (talk.code or "ok", talk.status) == (case["code"], int(case["code"] != "ok"))
+    assert len(talk.of("call")) == case["reached"]
+    assert len(talk.of("ask")) == len(answers)
+    assert "Traceback" not in talk.stderr
+    if "says" in case:
+        assert case["says"] in talk.stderr
+    if "never_shown" in case:
+        assert case["never_shown"] not in json.dumps(talk.events) + talk.stderr
