@@ -41,7 +41,7 @@ def _translated_size(text: str, table: Any) -> None:
     reserve(len(text) * max((len(new) for new in table.values() if isinstance(new, str)), default=1))
 
 
-def _known_encoding(text: Any, encoding: str = "utf-8", errors: str = "strict") -> None:
+def check_encoding(text: Any, encoding: str = "utf-8", errors: str = "strict") -> None:
     """Codecs are imported by name, and some of them are not about text at all."""
     if not encoding.lower().replace("_", "-").startswith(_ENCODING_FAMILIES):
         raise LookupError(f"unknown encoding: {encoding}")
@@ -63,14 +63,14 @@ _SIZED: dict[str, Callable[..., None]] = {
 TEXT = methods(
     str,
     pure=[*_SHARED, "casefold", "isdecimal", "isidentifier", "isnumeric", "isprintable"],
-    sized={**_SIZED, "translate": _translated_size, "encode": _known_encoding},
+    sized={**_SIZED, "translate": _translated_size, "encode": check_encoding},
     draining=["join"],
     static=["maketrans"],
 )
 BYTES = methods(
     bytes,
     pure=[*_SHARED, "hex", "translate"],
-    sized={**_SIZED, "decode": _known_encoding},
+    sized={**_SIZED, "decode": check_encoding},
     draining=["join"],
     static=["fromhex", "maketrans"],
 )
@@ -83,7 +83,7 @@ def _str(object: Pair = ("", 0), *args: Pair, **kwargs: Pair) -> Pair:
 
 
 def _decoded(data: bytes, *args: Any, **kwargs: Any) -> str:
-    _known_encoding(data, *args, **kwargs)
+    check_encoding(data, *args, **kwargs)
     return str(data, *args, **kwargs)
 
 
@@ -95,7 +95,7 @@ def _bytes(source: Pair = (b"", 0), *args: Pair, **kwargs: Pair) -> Pair:
 def _encoded(source: Any, *args: Any, **kwargs: Any) -> bytes:
     if isinstance(source, int):
         reserve(source)
-    _known_encoding(source, *args, **kwargs)
+    check_encoding(source, *args, **kwargs)
     return bytes(source, *args, **kwargs)
 
 

@@ -25,7 +25,7 @@ def _expanded_size(match: re.Match[Any], template: Any) -> None:
     reserve(len(template) + _references(template) * len(match.string))
 
 
-FLAG = methods(re.RegexFlag, base=INT, fields=["name", "value"], constructible=True)
+FLAG = methods(re.RegexFlag, base=INT, fields=["name", "value"])
 MATCH = methods(
     re.Match,
     pure=["end", "group", "groupdict", "groups", "span", "start", "__getitem__"],

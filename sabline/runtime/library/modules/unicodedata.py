@@ -1,0 +1,16 @@
+"""`unicodedata`."""
+
+from __future__ import annotations
+
+import unicodedata
+
+from sabline.runtime.table import module
+
+MODULE = module(
+    unicodedata,
+    pure=[
+        "bidirectional", "category", "combining", "decimal", "decomposition", "digit", "east_asian_width",
+        "is_normalized", "lookup", "mirrored", "name", "normalize", "numeric",
+    ],
+    constants=["unidata_version"],
+)  # fmt: skip
