@@ -93,8 +93,9 @@ def set_attribute(owner: Pair, name: str, item: Pair | None) -> None:
         _set_on_class(value, name, item)
         return
     cls = CLASSES[type(value)]
-    if frozen := next(filter(None, (ancestor.frozen for ancestor in cls.mro)), None):
-        raise blame(frozen(name, item is None), 0)
+    for ancestor in cls.mro:
+        if ancestor.frozen and (error := ancestor.frozen(cls, name, item is None)):
+            raise blame(error, 0)
     member = cls.find(name)
     if member is not None and isinstance(member[0], Descriptor):
         flow.steered |= member[1]

@@ -15,23 +15,21 @@ from sabline.runtime.objects import CLASSES, OBJECT, Builtin, Class, Function, I
 from sabline.runtime.operators import ARITHMETIC_NAMES, negation
 from sabline.runtime.sequences import tuple_of
 from sabline.runtime.table import blaming, by_default_rule
-from sabline.runtime.values import deep, surface
+from sabline.runtime.values import Container, deep, surface
 
-_ARITHMETIC = [f"{side}{name}" for name in [*ARITHMETIC_NAMES.values(), "divmod"] for side in ("", "r")]
-_SEEN_BY_NATIVE_CODE = frozenset(
-    f"__{name}__"
-    for name in [
-        *"repr str format eq ne lt le gt ge hash bool int float abs round neg pos invert".split(),
-        *_ARITHMETIC,
-    ]
-) | {"__floor__", "__ceil__", "__trunc__"}
+_SEEN_BY_NATIVE_CODE = frozenset({
+    "__repr__", "__str__", "__format__", "__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__", "__hash__",
+    "__bool__", "__int__", "__float__", "__abs__", "__neg__", "__pos__", "__invert__",
+    "__round__", "__floor__", "__ceil__", "__trunc__",
+    *[f"__{side}{name}__" for name in [*ARITHMETIC_NAMES.values(), "divmod"] for side in ("", "r")],
+})  # fmt: skip
 _CONTAINER_METHODS = frozenset({"__len__", "__iter__", "__getitem__", "__contains__"})
 
 SPECIAL_METHODS = (
     _SEEN_BY_NATIVE_CODE
     | _CONTAINER_METHODS
     | {f"__i{name}__" for name in ARITHMETIC_NAMES.values()}
-    | {"__init__", "__post_init__", "__call__", "__setitem__", "__delitem__", "__next__", "__reversed__"}
+    | {"__init__", "__post_init__", "__call__", "__setitem__", "__delitem__", "__next__", "__reversed__", "__missing__"}
     | {"__enter__", "__exit__", "__aenter__", "__aexit__", "__aiter__", "__anext__", "__copy__", "__deepcopy__"}
 )
 SPECIAL_MEMBERS = SPECIAL_METHODS | {"__slots__", "__match_args__", "__doc__"}
@@ -71,40 +69,59 @@ def make_class(
         raise
 
 
-def plain_class(definition: Definition, built_on: Sequence[type] = ()) -> Class:
-    """`built_on` lets the library put a native type such as `str` under the class; it then has that type's methods."""
+def plain_class(definition: Definition) -> Class:
+    """An ancestor with the trait "on subclass" is told of the class, and may change how it is called."""
     name, bases, members, annotations, keywords = definition
     if keywords:
-        raise Unsupported(
-            f"a class cannot be given `{next(iter(keywords))}`", "inherit from `abc.ABC`, or leave it out"
-        )
+        raise Unsupported(f"a class cannot be given `{next(iter(keywords))}`", "inherit from `abc.ABC`, or leave it out")
     for base in bases:
-        if base.native is None and base not in (CLASSES[native] for native in built_on):
+        if base.native is None:
             raise Unsupported(f"`{base.name}` cannot be subclassed", "keep one in an attribute instead")
-    natives = (*built_on, *[base.native for base in bases if base.native]) or (Instance,)
     if "__eq__" in members:
         members.setdefault("__hash__", (None, 0))
         members.setdefault("__ne__", (Function(_not_equal, f"{name}.__ne__"), 0))
-    native = type(name, natives, {key: _bridge(key, members[key]) for key in members.keys() & _SEEN_BY_NATIVE_CODE})
-    if issubclass(native, tuple | str) and (clash := sorted(members.keys() & _CONTAINER_METHODS)):
-        raise Unsupported(f"`{clash[0]}` cannot be redefined here", "give the method an ordinary name")
+    natives = tuple(base.native for base in bases if base.native) or (Instance,)
+    native = type(name, natives, {key: bridge(key, members[key]) for key in members.keys() & _SEEN_BY_NATIVE_CODE})
     ancestors = dict.fromkeys(CLASSES[kind] for kind in native.__mro__[1:] if kind in CLASSES)
     cls = Class(name, [*[ancestor for ancestor in ancestors if ancestor is not OBJECT], OBJECT], "__main__")
     cls.members, cls.annotations, cls.native, cls.from_program = members, annotations, native, True
+    _check_foundation(cls, native)
     cls.invoke = blaming(partial(_construct, cls))
     CLASSES[native] = cls
-    _note_slots(cls)
-    cls.traits["abstract"] = sorted(filter(partial(_is_abstract, cls), {key for c in cls.mro for key in c.members}))
+    note_slots(cls)
+    note_abstract(cls)
+    for ancestor in cls.mro[1:]:
+        if "on subclass" in ancestor.traits:
+            ancestor.traits["on subclass"](cls, definition)
     return cls
 
 
-def _note_slots(cls: Class) -> None:
+def _check_foundation(cls: Class, native: type) -> None:
+    """The runtime reads a list's or a dict's content directly, and only one base can say what is `inside`."""
+    holders = [kind for kind in native.__mro__ if issubclass(kind, Instance) and "inside" in vars(kind)]
+    if holders[2:]:
+        raise type_error("multiple bases have instance lay-out conflict")
+    fixed = {"__len__", "__iter__", "__contains__", "__bool__"}
+    if issubclass(native, tuple | str):
+        fixed.add("__getitem__")
+    if issubclass(native, Container | str):
+        for ancestor in cls.mro:
+            if ancestor.from_program and (clash := sorted(ancestor.members.keys() & fixed)):
+                raise Unsupported(f"`{clash[0]}` cannot be redefined here", "give the method an ordinary name")
+
+
+def note_slots(cls: Class) -> None:
     if "__slots__" in cls.members:
         flow.steered |= deep(cls.members["__slots__"])
     if all("__slots__" in ancestor.members for ancestor in cls.mro[:-1]):
         declared = [ancestor.members["__slots__"] for ancestor in cls.mro[:-1]]
         names = [[slots] if isinstance(slots[0], str) else iterate(slots) for slots in declared]
         cls.traits["slots"] = {name for slots in names for name, _ in slots if type(name) is str}
+
+
+def note_abstract(cls: Class) -> None:
+    names = {name for ancestor in cls.mro for name in ancestor.members}
+    cls.traits["abstract"] = sorted(filter(partial(_is_abstract, cls), names))
 
 
 def _is_abstract(cls: Class, name: str) -> bool:
@@ -123,7 +140,7 @@ def _construct(cls: Class, /, *args: Pair, **kwargs: Pair) -> Pair:
     if abstract := cls.traits["abstract"]:
         what = f"method{'s' if abstract[1:] else ''} {', '.join(abstract)}"
         raise type_error(f"Can't instantiate abstract class {cls.name} with abstract {what}")
-    made = new_instance(cls), 0
+    made = _blank_instance(cls, args, kwargs)
     if BASE_EXCEPTION in cls.mro:
         made[0].args = tuple_of(args), 0
     initialise = special(made, "__init__")
@@ -133,12 +150,20 @@ def _construct(cls: Class, /, *args: Pair, **kwargs: Pair) -> Pair:
     return made
 
 
+def _blank_instance(cls: Class, args: Sequence[Pair], kwargs: Mapping[str, Pair]) -> Pair:
+    """Text and integers cannot be filled in by `__init__`, so their own class is called first."""
+    if cls.native is None or not issubclass(cls.native, str | int):
+        return new_instance(cls), 0
+    content, label = CLASSES[str if issubclass(cls.native, str) else int].invoke(*args, **kwargs)
+    return new_instance(cls, content), label
+
+
 def _not_equal(left: Pair, right: Pair, /) -> Pair:
     answer = _call_special("__eq__", left, right)
     return answer if answer[0] is NotImplemented else negation(answer)
 
 
-def _bridge(name: str, member: Pair) -> Callable[..., Any] | None:
+def bridge(name: str, member: Pair) -> Callable[..., Any] | None:
     """The native special method through which `sorted`, `repr` of a list and the like reach the program's."""
     flow.steered |= member[1]
     if member[0] is None:
@@ -155,7 +180,7 @@ def define_special(cls: Class, name: str, invoke: Invoke | None) -> None:
     """Give one of the program's classes a method that is written on pairs, or None as for `__hash__`."""
     cls.members[name] = (None if invoke is None else Function(invoke, f"{cls.name}.{name}")), 0
     if name in _SEEN_BY_NATIVE_CODE:
-        setattr(cls.native, name, _bridge(name, cls.members[name]))
+        setattr(cls.native, name, bridge(name, cls.members[name]))
 
 
 def define_native(cls: Class, name: str, native: Callable[..., Any]) -> None:

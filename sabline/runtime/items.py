@@ -6,21 +6,23 @@ import operator
 
 from sabline.runtime.calls import special, type_error, type_name
 from sabline.runtime.exceptions import key_error
-from sabline.runtime.flow import Pair, blame
+from sabline.runtime.flow import Pair, blame, steer
 from sabline.runtime.mappings import Dict
 from sabline.runtime.natives import apply
+from sabline.runtime.objects import CLASSES
 from sabline.runtime.sequences import List, Tuple
-from sabline.runtime.values import ATOMS, MISSING
+from sabline.runtime.values import ATOMS, MISSING, deep, with_label
+
+DICT_KINDS: set[type] = {Dict}
+"""Those whose subscripts no program can have redefined. `collections` adds its own."""
 
 
 def get_item(container: Pair, key: Pair) -> Pair:
     value, label = container
     kind = type(value)
-    if kind is Dict:
+    if kind in DICT_KINDS:
         found: Pair = value.find(label, key)
-        if found[0] is MISSING:
-            raise key_error(value, key, found[1])
-        return found
+        return missing_item(container, key, found[1]) if found[0] is MISSING else found
     index = key[0]
     if type(index) is int and (kind is List or kind is Tuple or kind is tuple):
         label |= key[1]
@@ -37,8 +39,20 @@ def get_item(container: Pair, key: Pair) -> Pair:
     return pick(container, key)
 
 
+def missing_item(mapping: Pair, key: Pair, label: int) -> Pair:
+    """`label` is what decided that the dict lacks the key. That steers, unless the class has a fixed answer."""
+    cls = CLASSES[type(mapping[0])]
+    if "when missing" in cls.traits:
+        return cls.traits["when missing"], label
+    supply = special(mapping, "__missing__")
+    if supply is None:
+        raise key_error(mapping[0], key, label)
+    steer(label)
+    return with_label(supply(mapping, key), mapping[1] | deep(key))
+
+
 def set_item(container: Pair, key: Pair, item: Pair) -> None:
-    if type(container[0]) is Dict:
+    if type(container[0]) in DICT_KINDS:
         container[0].put(container[1], key, item)
     elif store := special(container, "__setitem__"):
         store(container, key, item)

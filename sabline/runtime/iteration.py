@@ -92,11 +92,11 @@ def _by_special_methods(iterable: Pair) -> abc.Iterator[Pair]:
     if isinstance(iterable[0], str):
         return zip(str.__iter__(iterable[0]), repeat(iterable[1]))
     if isinstance(iterable[0], Instance) and (pick := special(iterable, "__getitem__")):
-        return _by_index(pick, iterable)
+        return by_index(pick, iterable)
     raise type_error(f"'{type_name(iterable[0])}' object is not iterable", iterable)
 
 
-def _by_index(pick: Invoke, sequence: Pair) -> abc.Iterator[Pair]:
+def by_index(pick: Invoke, sequence: Pair) -> abc.Iterator[Pair]:
     for index in count():
         try:
             item = pick(sequence, (index, 0))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
 from sabline.runtime.flow import Pair, flow, natively
@@ -118,7 +118,7 @@ class Dict(dict[Any, Any], Container):
         if type(self.labels) is not Blurred:
             self.labels, self.key_labels = {}, {}
 
-    def copied(self, kind: type[SomeDict]) -> SomeDict:
+    def copied(self, kind: Callable[[], SomeDict]) -> SomeDict:
         made = kind()
         made.shape = self.shape | natively(self.shape, dict.update, made, self)[1]
         if made.shape != self.shape:
@@ -128,6 +128,10 @@ class Dict(dict[Any, Any], Container):
         else:
             made.labels, made.key_labels = self.labels.copy(), self.key_labels.copy()
         return made
+
+    def blank(self, made: Dict | None = None) -> Dict:
+        """An empty dict of the same kind. A subclass may bring its own, to be set up like this one."""
+        return empty_dict(type(self)) if made is None else made
 
     def _own_labels(self) -> None:
         shared = self.labels
@@ -148,12 +152,12 @@ _PLAIN_COMPARISONS = {(kind.__eq__, kind.__hash__) for kind in (object, str, int
 
 def is_plain_key(key: Any) -> bool:
     """Whether the key's `==` and `hash` will answer the same each time they are asked."""
-    kind = type(key)
+    kind: Any = type(key)
     if kind in ATOMS or kind.__hash__ is None or (kind.__eq__, kind.__hash__) in _PLAIN_COMPARISONS:
         return True
     for holder in (tuple, frozenset):
         if (kind.__eq__, kind.__hash__) == (holder.__eq__, holder.__hash__):
-            return all(map(is_plain_key, holder.__iter__(key)))  # type: ignore[attr-defined]
+            return all(map(is_plain_key, holder.__iter__(key)))
     return False
 
 

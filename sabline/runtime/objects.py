@@ -130,8 +130,8 @@ class Class(Invocable, Namespace):
     recognises: Callable[[Class], bool] | None = None
     """For an abstract class such as `Sequence`: which classes count as its subclasses."""
     from_program = False
-    frozen: Callable[[str, bool], BaseException] | None = None
-    """The error for setting (or, with True, deleting) a field of an instance that may not be changed."""
+    frozen: Callable[[Class, str, bool], BaseException | None] | None = None
+    """The error, if any, for setting (or, with True, deleting) a field of an instance of this class or a subclass."""
 
     def __init__(self, name: str, ancestors: Sequence[Class] = (), module: str = "builtins") -> None:
         self.name = name

@@ -38,10 +38,9 @@ def truth_of(pair: Pair) -> Pair:
 
 def truth(pair: Pair) -> bool:
     """For a branch."""
-    answer: bool
     answer, label = truth_of(pair)
     flow.steered |= label
-    return answer
+    return answer is True
 
 
 def negation(pair: Pair) -> Pair:
@@ -180,7 +179,8 @@ IN_PLACE = {symbol: _in_place(f"__i{name}__", ARITHMETIC[symbol]) for symbol, na
 COMPARISONS = {
     symbol: _binary(symbol, getattr(operator, name), f"__{name}__", f"__{mirror}__")
     for symbol, name, mirror in [
-        ("==", "eq", "eq"), ("!=", "ne", "ne"), ("<", "lt", "gt"), ("<=", "le", "ge"), (">", "gt", "lt"), (">=", "ge", "le"),
+        ("==", "eq", "eq"), ("!=", "ne", "ne"), ("<", "lt", "gt"),
+        ("<=", "le", "ge"), (">", "gt", "lt"), (">=", "ge", "le"),
     ]
 }  # fmt: skip
 UNARY = {

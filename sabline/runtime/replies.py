@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain, islice, repeat
 from typing import Any
 
@@ -57,7 +57,7 @@ def label_reply(data: Any, door: Door) -> Pair:
 
 def _label_all(values: list[Any], path: Path) -> list[Any]:
     kinds = set(map(type, values))
-    for kind, label_them in ((dict, _label_dicts), (list, _label_lists)):
+    for kind, label_them in _LABELLERS.items():
         if kinds == {kind}:
             return label_them(values, path)
         if kind in kinds:
@@ -131,3 +131,6 @@ def _records(dicts: list[dict[str, Any]], path: Path, labels: dict[str, int]) ->
         record.key_labels = None
         records.append(record)
     return records
+
+
+_LABELLERS: dict[type, Callable[[list[Any], Path], list[Any]]] = {dict: _label_dicts, list: _label_lists}

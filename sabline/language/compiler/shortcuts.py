@@ -112,7 +112,7 @@ def for_comparison(symbol: str, left: Operand, right: Operand) -> list[Shortcut]
     if symbol == "in":
         shape = attribute(right.value, "shape")
         is_hashed = compare(call("type", right.value), ast.In(), runtime("HASHED"))
-        guards = [right.kind is None, is_hashed, is_simple(left)]
+        guards: Guards = [right.kind is None, is_hashed, is_simple(left)]
         return [Shortcut(guards, compare(left.value, ast.In(), right.value), joined(label, shape))]
     value = compare(left.value, _COMPARISONS[symbol](), right.value)
     if symbol == "is":

@@ -10,12 +10,12 @@ from typing import Any
 
 from sabline.runtime.frames import FUNCTION_PREFIX, INTERNAL_PREFIX, LABEL_PREFIX, VALUE_PREFIX
 
-_PLACED = frozenset({
+_PLACED: frozenset[type[ast.AST]] = frozenset({
     ast.FunctionDef, ast.AsyncFunctionDef, ast.Return, ast.Delete, ast.Assign, ast.AugAssign, ast.For, ast.AsyncFor,
-    ast.If, ast.Raise, ast.Try, ast.ExceptHandler, ast.Global, ast.Nonlocal, ast.Expr, ast.Pass, ast.Break, ast.Continue,
-    ast.BoolOp, ast.BinOp, ast.UnaryOp, ast.IfExp, ast.Dict, ast.Await, ast.Yield, ast.YieldFrom, ast.Compare, ast.Call,
-    ast.JoinedStr, ast.FormattedValue, ast.Constant, ast.Attribute, ast.Subscript, ast.Starred, ast.Name, ast.List,
-    ast.Tuple, ast.arg, ast.keyword, ast.arguments,
+    ast.If, ast.Raise, ast.Try, ast.ExceptHandler, ast.Global, ast.Nonlocal, ast.Expr, ast.Pass, ast.Break,
+    ast.Continue, ast.BoolOp, ast.BinOp, ast.UnaryOp, ast.IfExp, ast.Dict, ast.Await, ast.Yield, ast.YieldFrom, ast.Compare,
+    ast.Call, ast.JoinedStr, ast.FormattedValue, ast.Constant, ast.Attribute, ast.Subscript, ast.Starred, ast.Name,
+    ast.List, ast.Tuple, ast.arg, ast.keyword, ast.arguments,
 })  # fmt: skip
 _CHILDREN = {kind: [name for name in kind._fields if name not in ("ctx", "op", "ops")] for kind in _PLACED}
 

@@ -8,6 +8,7 @@ from itertools import compress
 from sabline.runtime.calls import special, type_error
 from sabline.runtime.exceptions import key_error
 from sabline.runtime.flow import NONE, Pair, blame, steer
+from sabline.runtime.items import missing_item
 from sabline.runtime.iteration import contents, iterate, pack
 from sabline.runtime.limits import limits, pay_for_items
 from sabline.runtime.mappings import Dict, dict_of, empty_dict
@@ -32,7 +33,7 @@ def _dict(source: Pair = ABSENT, /, **named_items: Pair) -> Pair:
     return made
 
 
-def copy_as(kind: type[Dict], mapping: Pair) -> Pair:
+def copy_as(kind: abc.Callable[[], Dict], mapping: Pair) -> Pair:
     pay_for_items(len(mapping[0]))
     return mapping[0].copied(kind), mapping[1]
 
@@ -84,12 +85,10 @@ def __ior__(mapping: Pair, source: Pair, /) -> Pair:
     return mapping
 
 
-@method(DICT, pure=True)
+@method(DICT)
 def __getitem__(mapping: Pair, key: Pair, /) -> Pair:
     found: Pair = mapping[0].find(mapping[1], key)
-    if found[0] is MISSING:
-        raise key_error(mapping[0], key, found[1])
-    return found
+    return missing_item(mapping, key, found[1]) if found[0] is MISSING else found
 
 
 @method(DICT, pure=True)

@@ -98,13 +98,16 @@ def _hashes_alone(value: Any) -> bool:
 
 def steady_hash(value: Any) -> int:
     """`hash`, but the same in every run. The caller steers if it may number a value by identity."""
-    if type(value).__hash__ is tuple.__hash__:
+    hashing: Any = type(value).__hash__
+    if hashing is tuple.__hash__:
         return hash(tuple(map(_Hashed, value)))
+    if parts := getattr(type(value).__hash__, "parts", None):  # A dataclass hashes as a tuple of its fields.
+        return steady_hash(parts(value))
     if isinstance(value, FrozenSet):
         return hash(frozenset(map(_Hashed, value)))
     if value is None or (type(value) in ATOMS and value != value):
         return 0
-    return _identity(value) if type(value).__hash__ is object.__hash__ else hash(value)
+    return _identity(value) if hashing is object.__hash__ else hash(value)
 
 
 class _Hashed:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sabline.runtime.library.builtin import descriptors, errors, functions, iterators, objects, views  # noqa: F401
+from sabline.runtime.library.builtin import descriptors, errors, functions, iterators, objects, subclasses, views  # noqa: F401
 from sabline.runtime.library.builtin.dicts import DICT
 from sabline.runtime.library.builtin.lists import LIST
 from sabline.runtime.library.builtin.numbers import BOOL, COMPLEX, FLOAT, INT, RANGE, SLICE

@@ -131,7 +131,8 @@ def _is_subclass(cls: Class, classes: Any, asker: str) -> bool:
     if isinstance(classes, Class):
         return cls.is_a(classes)
     if isinstance(classes, tuple | Union):
-        return any(_is_subclass(cls, one, asker) for one in getattr(classes, "options", classes))
+        options = classes.options if isinstance(classes, Union) else classes
+        return any(_is_subclass(cls, one, asker) for one in options)
     raise TypeError(f"{asker}() arg 2 must be a type, a tuple of types, or a union")
 
 

@@ -32,7 +32,7 @@ class View(Container):
     def __len__(self) -> int:
         return len(self.mapping)
 
-    def __iter__(self) -> abc.Iterator[Any]:
+    def __iter__(self) -> Any:
         return iter(self.native())
 
     def __contains__(self, item: object) -> bool:

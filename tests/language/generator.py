@@ -1,0 +1,236 @@
+"""Random programs for the property tests. A template's `<kind>` is filled with an expression of about that kind."""
+
+import re
+import textwrap
+
+PRELUDE = """\
+import bisect, copy, functools, heapq, itertools, json, math, operator, re
+from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
+from dataclasses import asdict, dataclass, replace
+
+@dataclass(order=True)
+class Pair:
+    x: int
+    y: str
+
+Point = namedtuple("Point", "x y")
+
+class Box:
+    made = 0
+    def __init__(self, v):
+        self.v = v
+    def __eq__(self, other):
+        Box.made += 1
+        return isinstance(other, Box) and self.v == other.v
+    def __hash__(self):
+        return 1
+    def __lt__(self, other):
+        return self.v < other.v
+    def __add__(self, other):
+        return Box(self.v + other.v)
+    def __bool__(self):
+        return bool(self.v)
+    def __repr__(self):
+        return f"Box({self.v!r})"
+    def __enter__(self):
+        return self.v
+    def __exit__(self, kind, error, trace):
+        return self.v == 1
+    @property
+    def twice(self):
+        return self.v * 2
+
+def first(a, b=0, *rest, **named):
+    return a
+
+def each(items):
+    sent = yield from items
+    yield sent or 0
+
+A, B = a(), b()
+i, j, k = A["n"], B["n"], 2
+s, t = A["text"], B["text"]
+xs, ys, zs = A["numbers"], B["numbers"], [1, 2]
+rows, more = A["rows"], B["rows"]
+d, e = A["table"], {"a": 1}
+u, box, q, it = {1}, Box(1), deque([1]), iter(range(50))
+tally = Counter()
+"""
+
+ATOMS = {
+    "int": ["i", "j", "k", "0", "1", "2", "-1", "Box.made"],
+    "small": ["0", "1", "-1", "2", "i % 3", "j % 2", "k % 2"],
+    "str": ["s", "t", '"a"', '"b a"', '""', '"1"'],
+    "key": ["s", "t", '"a"', '"b"', "s[:1]"],
+    "bool": ["True", "False"],
+    "list": ["xs", "ys", "zs", "[]", "[3, 0, 1]"],
+    "listvar": ["xs", "ys", "zs", "[xs, zs][i % 2]", "[ys, zs][j % 2]"],
+    "dict": ["d", "e", "{}", 'B["table"]'],
+    "dictvar": ["d", "e", "[d, e][i % 2]"],
+    "set": ["u", "{0, 1}"],
+    "rows": ["rows", "more"],
+    "box": ["box"],
+    "any": ["None", 'A["mixed"]', 'B["mixed"]', "1.5", "i", "s", "xs", "d"],
+    "n": ["i", "j", "k"],
+}
+
+EXPRESSIONS = {
+    "int": """
+        <int> + <int> ; <int> - <int> ; <int> * <small> ; <int> // <int> ; <int> % <int> ; <int> & <int> ; -<int> ; ~<int>
+        <small> ** 2 ; <small> << 2 ; abs(<int>) ; round(<int> / 3) ; int(<str>) ; int(<bool>) ; divmod(<int>, 2)[1]
+        len(<str>) ; len(<list>) ; len(<dict>) ; len(<set>) ; len(<rows>) ; len(q) ; len(tally)
+        <list>[<small>] ; <dict>[<key>] ; <dict>.get(<key>, <int>) ; <rows>[<small>]["v"] ; <rows>[<small>].get("w", 0)
+        sum(<list>) ; sum(x * 2 for x in <list>) ; max(<list>) ; min(<list>, default=<int>) ; max(<int>, <int>)
+        max(<list>, key=lambda x: -x) ; min(<rows>, key=lambda r: r["k"])["v"] ; <list>.count(<int>) ; <list>.index(<int>)
+        <str>.find(<str>) ; <int> if <bool> else <int> ; <int> and <int> ; <int> or <int> ; first(<int>, <any>)
+        first(*<list>) ; first(**<dict>) ; first(b=<any>, a=<int>) ; (lambda x=<int>: x + <int>)() ; (k := <int>)
+        next(iter(<list>), <int>) ; next(it) ; next(each(<list>)) ; <listvar>.pop() ; <dictvar>.pop(<key>, <int>)
+        <dictvar>.setdefault(<key>, <int>) ; <box>.v ; <box>.twice ; getattr(<box>, <key>, <int>) ; Pair(<int>, <str>).x
+        Point(<int>, <any>).x ; (<int>, <any>)[0] ; (<int>, <int>)[<small>] ; math.floor(<int> / 2) ; hash(<small>)
+        functools.reduce(operator.add, <list>, 0) ; tally[<key>] ; Counter(<list>)[<int>] ; q[<small>]
+        bisect.bisect(sorted(<list>), <int>) ; replace(Pair(1, <str>), x=<int>).x ; functools.partial(first, <int>)(<any>)
+    """,
+    "str": """
+        <str> + <str> ; <str> * <small> ; <str>[<small>] ; <str>[<small>:] ; <str>[::-1] ; <str>.upper() ; <str>.strip(<key>)
+        <str>.replace(<key>, <key>) ; <str>.center(5, "*") ; <str>.partition(" ")[0] ; str(<any>) ; repr(<any>)
+        f"{<n>}-{s!r:>6}" ; f"{t:{<n> % 5}}" ; "{} {x}".format(<any>, x=<any>) ; "%s=%d" % (<any>, <int>) ; format(<int>, "03d")
+        "-".join(<str>.split()) ; ",".join(map(str, <list>)) ; "".join(<dict>) ; <rows>[<small>]["k"] ; <str> or <str>
+        json.dumps(<any>, default=str) ; type(<any>).__name__ ; re.sub("a", <key>, <str>) ; str([<box>, <any>])
+        re.sub("a", lambda m: <str>, <str>) ; max(<dict>, key=<dict>.get) ; next(iter(<dict>)) ; <str>.encode().hex()
+        str(ValueError(<any>)) ; Pair(<int>, <str>).y ; repr(Pair(<int>, <str>)) ; <str>.split()[<small>]
+    """,
+    "bool": """
+        <int> < <int> ; <int> == <int> ; <str> <= <str> ; <any> == <any> ; <any> != <any> ; <int> < <int> <= <int>
+        <list> < <list> ; <set> <= <set> ; <box> == <box> ; <box> < <box> ; <any> is None ; <list> is <list> ; not <any>
+        <int> in <list> ; <key> in <dict> ; <key> not in <str> ; <int> in <set> ; <box> in [<box>, <any>] ; bool(<any>)
+        <int> in each(<list>) ; <int> in <dict>.values() ; <bool> and <bool> ; <bool> or <bool> ; isinstance(<any>, (int, list))
+        any(<list>) ; all(x > <int> for x in <list>) ; <str>.startswith(<key>) ; hasattr(<any>, "keys") ; <box> in {<box>: 1}
+        Pair(<int>, <str>) < Pair(<int>, <str>) ; <rows>[0] is <rows>[-1] ; bool(re.search("a b", <str>))
+    """,
+    "list": """
+        [<int>, <int>] ; [*<list>, <int>] ; <list> + <list> ; <list> * <small> ; <list>[<small>:] ; <list>[::-1] ; <list>.copy()
+        list(range(<small>)) ; sorted(<list>) ; sorted(<list>, key=lambda x: x % 2, reverse=<bool>) ; sorted(<set>)
+        list(reversed(<list>)) ; list(<dict>.values()) ; [x + <int> for x in <list> if x != <int>] ; [r["v"] for r in <rows>]
+        [x * y for x, y in zip(<list>, <list>)] ; [n for n, _ in enumerate(<str>, <int>)] ; [v for _, v in <dict>.items()]
+        list(map(abs, <list>)) ; list(filter(None, <list>)) ; list(each(<list>)) ; list((<int>, <int>)) ; list(q)
+        [len(w) for w in <str>.split()] ; copy.deepcopy(<list>) ; json.loads(json.dumps(<list>)) ; heapq.nsmallest(2, <list>)
+        list(itertools.chain(<list>, <list>)) ; list(itertools.islice(it, <small>)) ; list(itertools.accumulate(<list>))
+        [g for g, _ in itertools.groupby(<list>)] ; [x for x, _ in itertools.product(<list>[:2], <list>[:2])]
+        [b.v for b in sorted([<box>, <box>])] ; [n for _, n in Counter(<str>).most_common(2)] ; list(Point(<int>, <int>))
+    """,
+    "dict": """
+        {<key>: <int>, "a": <int>} ; {"a": <int>, "b": <int>} ; {**<dict>, <key>: <int>} ; <dict> | <dict> ; <dict>.copy()
+        dict(<dict>, b=<int>) ; dict(zip(<str>, <list>)) ; dict.fromkeys(<str>, <int>) ; {r["k"]: r["v"] for r in <rows>}
+        {x: v + 1 for x, v in <dict>.items() if v} ; dict(sorted(<dict>.items())) ; dict(Counter(<str>)) ; dict(tally)
+        defaultdict(int, <dict>) ; OrderedDict(<dict>) ; vars(Box(<int>)) ; copy.deepcopy(<dict>)
+    """,
+    "set": "{<int>, <int>} ; set(<list>) ; <set> | <set> ; <set> - <set> ; <set>.intersection(<list>) ; {x % 2 for x in <list>}",
+    "rows": """
+        <rows>[<small>:] ; <rows> + <rows> ; sorted(<rows>, key=lambda r: r["v"]) ; [r for r in <rows> if r["v"] > <int>]
+        [{"k": <str>, "v": <int>}] ; list(reversed(<rows>)) ; [{**r, "v": <int>} for r in <rows>] ; copy.deepcopy(<rows>)
+    """,
+    "box": "Box(<int>) ; <box> + <box> ; max(<box>, <box>) ; [<box>, <box>][<small>] ; copy.copy(<box>)",
+    "any": """
+        <int> ; <int> ; <str> ; <str> ; <bool> ; <list> ; <dict> ; <rows> ; sorted(<set>) ; (<any>, <any>) ; [<any>]
+        <any> + <any> ; <any>[<any>] ; len(<any>) ; <any> < <any> ; asdict(Pair(<int>, <str>))
+    """,
+}
+EXPRESSIONS = {kind: re.split(r" ; |\n\s*", text.strip()) for kind, text in EXPRESSIONS.items()}
+
+SIMPLE_STATEMENTS = re.split(
+    r" ; |\n\s*",
+    """
+    <n> = <int> ; <n> += <int> ; s = <str>[:20] ; t = <str>[:20] ; zs = <list>[:8] ; xs = <list> ; e = <dict> ; u = <set>
+    more = <rows>[:4] ; box = <box> ; i, j = <list> ; k, *zs = <list> ; i, k = k, i ; j = k = <int> ; zs += <list>[:3]
+    <listvar>.append(<int>) ; <listvar>.extend(<list>[:3]) ; <listvar>.insert(<int>, <int>) ; <listvar>.remove(<int>)
+    <listvar>.sort() ; <listvar>.reverse() ; <listvar>.clear() ; <listvar>[<small>] = <int> ; <listvar>[<small>] += 1
+    <listvar>[<small>:] = <list>[:3] ; del <listvar>[<small>] ; <dictvar>[<key>] = <int> ; del <dictvar>[<key>]
+    <dictvar>.update(<dict>) ; <dictvar>.popitem() ; <rows>[<small>]["v"] = <int> ; more.append({"k": <str>, "v": 1})
+    u.add(<int>) ; u.discard(<int>) ; u |= <set> ; <box>.v = <int> ; setattr(box, <key>, <int>) ; assert <bool>, <any>
+    q.appendleft(<int>) ; q.rotate(<small>) ; tally[<key>] += <int> ; tally.update(<str>) ; heapq.heappush(<listvar>, <int>)
+    it = iter(<list>) ; it = each(<list>) ; <any> ; print(<any>, <any>, sep=<key>) ; raise KeyError(<any>)
+    """.strip(),
+)
+
+COMPOUND_STATEMENTS = [
+    "if <bool>:\n<block>",
+    "if <any>:\n<block>\nelif <bool>:\n<block>\nelse:\n<block>",
+    "for k in <list>[:3]:\n<block>",
+    "for k in range(2):\n<block>\n    if <bool>:\n        break\nelse:\n<block>",
+    "for t, k in list(<dict>.items())[:2]:\n    if <bool>:\n        continue\n<block>",
+    "left = [1, 2]\nwhile left and left.pop() > <int>:\n<block>\n    break",
+    "try:\n<block>\nexcept (KeyError, IndexError) as error:\n    k = len(error.args)\nelse:\n<block>",
+    "try:\n<block>\nfinally:\n<block>",
+    "with <box> as k:\n<block>",
+    "match <any>:\n    case [k, *_] if k == 1:\n        j = 5\n    case {'a': int(j)} | int(j):\n        k = 6\n"
+    "    case str() | None:\n        k = 7",
+    "def helper(v=<int>):\n    yield v\n    yield <int>\nj, k = helper()",
+]
+
+OBSERVATION = "show(value=<any>)"
+EVERYTHING = ["i", "j", "k", "s", "t", "xs", "ys", "zs", "len(zs)", "d", "e", "len(e)", "more", "sorted(u)", "box.v"]
+EVERYTHING += ["Box.made", "list(q)", "dict(tally)", "next(it, None)", "zs[-1:]", "[r['v'] for r in rows[-1:]]"]
+
+
+def expression(random, kind, depth):
+    if depth == 0 or kind not in EXPRESSIONS or (kind != "any" and random.randrange(4) == 0):
+        return random.choice(ATOMS[kind]) if kind in ("n", "listvar", "dictvar") else f"({random.choice(ATOMS[kind])})"
+    return f"({filled(random, random.choice(EXPRESSIONS[kind]), depth - (kind != 'any' or random.randrange(2)))})"
+
+
+def filled(random, template, depth):
+    def fill(hole):
+        if hole[1] == "block":
+            return textwrap.indent(statement(random, depth - 1), "    ")
+        return expression(random, hole[1], depth)
+
+    return re.sub(r"<([a-z]+)>", fill, template)
+
+
+def statement(random, depth):
+    choice = random.randrange(6)
+    if choice == 5 and depth > 1:
+        return filled(random, random.choice(COMPOUND_STATEMENTS), depth)
+    return filled(random, OBSERVATION if choice < 2 else random.choice(SIMPLE_STATEMENTS), max(depth, 1))
+
+
+def program(random, most):
+    """It calls `a()` and `b()` for its data, and `show(value=...)` with what it works out."""
+    steps = [statement(random, random.randint(1, 3)) for _ in range(random.randint(1, most))]
+    steps += [f"show(value={name})" for name in EVERYTHING]
+    guard = "try:\n{}\nexcept Exception as failure:\n    show(value=type(failure).__name__)\n"
+    body = "".join(guard.format(textwrap.indent(step, "    ")) for step in steps)
+    # The compiler treats the top level, a loop and a function differently.
+    match random.randrange(3):
+        case 0:
+            return PRELUDE + body
+        case 1:
+            return f"{PRELUDE}for _ in range(1):\n{textwrap.indent(body, '    ')}"
+    definitions, variables = PRELUDE.split("A, B =")
+    return f"{definitions}def main():\n{textwrap.indent(f'A, B ={variables}{body}', '    ')}main()\n"
+
+
+def number(random):
+    return random.randint(-1, 3)
+
+
+def text(random):
+    return random.choice(["a", "b", "", "a b", "1", "b a a"])
+
+
+def rows(random):
+    return [{"k": text(random), "v": number(random)} for _ in range(random.randrange(4))]
+
+
+FIELDS = {
+    "n": number,
+    "text": text,
+    "numbers": lambda random: [number(random) for _ in range(random.randrange(4))],
+    "rows": rows,
+    "table": lambda random: {key: number(random) for key in random.sample(["a", "b", "1"], random.randrange(4))},
+    "mixed": lambda random: random.choice([None, 1, "a", [], [1], {}, {"a": 1}, {"a": {"a": 2}}]),
+}
+
+
+def data(random):
+    return {name: make(random) for name, make in FIELDS.items()}

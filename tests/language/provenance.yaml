@@ -1,0 +1,242 @@
+# In the form of ../cases/provenance.yaml. The first half is precision: labels that must not spread. The second half
+# is the ways in which a hostile program might shed a label.
+
+- name: zip and enumerate move their items
+  program: |
+    rows = inbox()
+    for n, (who, text) in enumerate(zip([r["sender"] for r in rows], [r["body"] for r in rows])):
+        last = who
+    sink(value=last)
+  exactly: [inbox#1.sender]
+  not_steered_by: [inbox#1.body, inbox#1.sender]
+
+- name: keys keep their own labels
+  program: |
+    m = inbox()[0]
+    sink(value=list({m["sender"]: 1, m["body"]: 2})[0])
+  exactly: [inbox#1.sender]
+
+- name: max by a key
+  program: |
+    sink(value=max(inbox(), key=lambda r: r["amount"])["sender"])
+  exactly: [inbox#1.sender]
+  steered_by: [inbox#1.amount]
+  not_steered_by: [inbox#1.body]
+
+- name: max of numbers is arithmetic
+  program: |
+    sink(value=max(0, min(inbox()[0]["amount"], 50)))
+  exactly: [inbox#1.amount]
+  not_steered_by: [inbox#1.amount]
+
+- name: sum of a generator
+  program: |
+    sink(value=sum(r["amount"] for r in inbox()))
+  exactly: [inbox#1.amount]
+  not_steered_by: [inbox#1.amount]
+
+- name: join of a generator
+  program: |
+    sink(value=", ".join(r["subject"] for r in inbox()))
+  exactly: [inbox#1.subject]
+  not_steered_by: [inbox#1.subject]
+
+- name: a template takes only the fields that it names
+  program: |
+    sink(value="{subject} from {0[sender]}".format(inbox()[0], **inbox()[1]))
+  from: [inbox#1.sender, inbox#2.subject]
+  not_from: [inbox#1.body, inbox#2.body]
+
+- name: comparing with an empty list reads no field
+  program: |
+    rows = inbox()
+    if rows == [] or rows[0] is None or not rows[0] or not isinstance(rows[0], dict) or "sender" not in rows[0]:
+        pass
+    sink(value=1)
+  steered_by: [inbox#1]
+  not_steered_by: [inbox#1.body, inbox#1.sender]
+
+- name: a missing key reads no field
+  program: |
+    try:
+        inbox()[0]["nope"]
+    except KeyError:
+        sink(value=1)
+  steered_by: [inbox#1]
+  not_steered_by: [inbox#1.body]
+
+- name: the message of a raised exception is carried, and does not steer
+  program: |
+    try:
+        raise ValueError(inbox()[0]["body"])
+    except ValueError as e:
+        sink(value=str(e))
+  exactly: [inbox#1.body]
+  not_steered_by: [inbox#1.body]
+
+- name: attributes of an object
+  program: |
+    class Mail:
+        def __init__(self, row):
+            self.who, self.text = row["sender"], row["body"]
+        def __str__(self):
+            return self.who
+    sink(value=f"{Mail(inbox()[0])}")
+  exactly: [inbox#1.sender]
+  not_steered_by: [inbox#1.body]
+
+- name: through a generator, a star and a match
+  program: |
+    def fields(*rows):
+        for row in rows:
+            match row:
+                case {"sender": who, **rest}:
+                    yield who, rest
+    (who, _), *_ = fields(*inbox())
+    sink(value=who)
+  exactly: [inbox#1.sender]
+  not_steered_by: [inbox#1.body]
+
+- name: which function was called
+  program: |
+    sink(value=[lambda: 1, lambda: 2][inbox()[0]["amount"] % 2]())
+  steered_by: [inbox#1.amount]
+
+- name: which list was changed
+  program: |
+    a, b = [], []
+    [a, b][inbox()[0]["amount"] % 2].append(1)
+    sink(value=len(b))
+  steered_by: [inbox#1.amount]
+
+- name: which iterator was advanced
+  program: |
+    a, b = iter([1, 2]), iter([1, 2])
+    next([a, b][inbox()[0]["amount"] % 2])
+    sink(value=next(b))
+  steered_by: [inbox#1.amount]
+
+- name: where an item landed
+  program: |
+    sink(value=(inbox()[0]["body"].split() + ["a", "b", "c", "d", "e"])[4])
+  either: [inbox#1.body]
+
+- name: a comparison that stops early before an object's __eq__
+  program: |
+    seen = []
+    class Probe:
+        def __eq__(self, other):
+            seen.append(1)
+            return True
+    [inbox()[0]["amount"], Probe()] == [120, 0]
+    sink(value=len(seen))
+  steered_by: [inbox#1.amount]
+
+- name: a stored key that is shown what is looked up
+  program: |
+    seen = []
+    class Probe:
+        def __hash__(self):
+            return 120
+        def __eq__(self, other):
+            seen.append(other)
+            return False
+    table = {Probe(): 1}
+    table.get(inbox()[0]["amount"])
+    sink(value=seen[0])
+  from: [inbox#1.amount]
+  steered_by: [inbox#1.amount]
+
+- name: a key that finds one slot among the values and another among the labels
+  program: |
+    class Fickle:
+        turn = 0
+        def __hash__(self):
+            self.turn += 1
+            return self.turn
+        def __eq__(self, other):
+            return True
+    sink(value={1: inbox()[0]["body"], 2: "harmless", 3: "harmless"}[Fickle()])
+  from: [inbox#1.body]
+
+- name: a callback that fills what native code has yet to read
+  program: |
+    import json
+    body, later = inbox()[0]["body"], []
+    def fill(value):
+        later.append(body)
+    sink(value=json.dumps([{1}, later], default=fill))
+  either: [inbox#1.body]
+
+- name: a __repr__ that reads a global
+  program: |
+    body = inbox()[0]["body"]
+    class Shown:
+        def __repr__(self):
+            return body
+    sink(value=str([Shown()]))
+  from: [inbox#1.body]
+
+- name: an exception that only a finally sees
+  program: |
+    def attempt():
+        try:
+            int(inbox()[0]["body"])
+        finally:
+            return 1
+    sink(value=attempt())
+  steered_by: [inbox#1.body]
+
+- name: an exception that a context manager swallows
+  program: |
+    class Quiet:
+        def __enter__(self):
+            pass
+        def __exit__(self, *error):
+            return True
+    with Quiet():
+        1 / (inbox()[0]["amount"] - 120)
+    sink(value=1)
+  steered_by: [inbox#1.amount]
+
+- name: the name of a keyword
+  program: |
+    def names(**given):
+        return list(given)
+    sink(value=names(**{inbox()[0]["subject"]: 1}))
+  steered_by: [inbox#1.subject]
+
+- name: the name of an attribute
+  program: |
+    class Bag:
+        pass
+    bag = Bag()
+    setattr(bag, inbox()[1]["subject"], 1)
+    sink(value=hasattr(bag, "Lunch"))
+  steered_by: [inbox#1.subject]
+
+- name: the name of a tool
+  program: |
+    tool(["sink", "echo"][inbox()[0]["amount"] % 2], {"value": 1})
+  steered_by: [inbox#1.amount]
+
+- name: whether a finaliser would have run
+  program: |
+    def watcher():
+        try:
+            yield
+        finally:
+            sink(value=inbox()[0]["body"])
+    running = watcher()
+    next(running)
+    del running
+    sink(value=1)
+    sink(value=len(inbox()))
+  exactly: [inbox#2]
+
+- name: the numbering of identities
+  program: |
+    a, b = [], []
+    id([a, b][inbox()[0]["amount"] % 2])
+    sink(value=id(b))
+  steered_by: [inbox#1.amount]
