@@ -6,8 +6,6 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
-from sabline.errors import CODES, Citation, Problem, Span
-
 
 class _Model(BaseModel):
     model_config = ConfigDict(strict=True, frozen=True, allow_inf_nan=False)
@@ -35,6 +33,12 @@ class BudgetFile(_Model):
     folder: str
 
 
+class Frame(_Model):
+    function: str
+    line: int
+    text: str
+
+
 class Error(_Model):
     code: str
     message: str
@@ -43,12 +47,7 @@ class Error(_Model):
     column: int | None
     note: str | None
     decided_by: Rule | None
-
-    def as_problem(self) -> Problem:
-        column = (self.column or 1) - 1
-        span = None if self.line is None else Span(self.line, column, self.line, column + 1)
-        rule = Citation(**self.decided_by.model_dump()) if self.decided_by else None
-        return Problem(self.code if self.code in CODES else "E607", self.message, self.help, span, self.note, rule)
+    traceback: list[Frame]
 
 
 class SessionLine(_Line):

@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 class Spans(Observer):
     """One session's observer. A span is current while it is open, so that a tool's own spans fall under its call."""
 
-    def __init__(self, provider: trace.TracerProvider | None = None) -> None:
-        self._tracer = trace.get_tracer("sabline", __version__, provider)
+    def __init__(self) -> None:
+        self._tracer = trace.get_tracer("sabline", __version__)
         self._open: list[tuple[trace.Span, Token[context.Context]]] = []
         self._tools: frozenset[str] = frozenset()
 

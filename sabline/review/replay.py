@@ -23,6 +23,7 @@ Verdict = Literal["same", "differs", "withheld", "allowed", "asks", "refused"]
 
 # What ended these runs was not the program and its replies, so a replay cannot be expected to end the same way.
 _CIRCUMSTANCES = ("E324", "E325", "E602", "E603", "E607", "E608")
+_A_BUDGETS_CODES = ("E3", "E601", "E602", "E603", "E604")
 _COMPARED = {
     "question": ("tool", "arguments"),
     "call": ("tool", "arguments", "verdict", "from", "steered_by"),
@@ -149,7 +150,7 @@ class _Follower(Recorder):
             return False
         if event == "call" and fields["verdict"] not in ("allowed", "approved"):
             self._found = self._verdict("refused", f"this budget refuses call {fields['id']} ({fields['tool']})")
-        elif event == "end" and (fields["code"] or "").startswith(("E3", "E6")):
+        elif event == "end" and (fields["code"] or "").startswith(_A_BUDGETS_CODES):
             self._found = self._verdict("refused", f"this budget ends the run with {fields['code']}")
         return not self._found
 
@@ -225,7 +226,7 @@ class _Follower(Recorder):
 
 def _was_stopped(end: lines.EndLine) -> bool:
     """Whether the recorded budget ended the run."""
-    return (end.code or "").startswith(("E3", "E6")) and end.code not in _CIRCUMSTANCES
+    return (end.code or "").startswith(_A_BUDGETS_CODES) and end.code not in _CIRCUMSTANCES
 
 
 def _same(recorded: Any, replayed: Any) -> bool:

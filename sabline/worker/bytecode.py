@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from importlib import import_module
 from importlib.util import cache_from_source
@@ -16,10 +17,18 @@ def cache_modules(package: str) -> None:
     folder = import_module(package).__path__[0]
     if sys.dont_write_bytecode or not os.access(folder, os.W_OK):
         return
-    for name in os.listdir(folder):
-        if name.endswith(".py") and not name.startswith("_") and not _is_cached(os.path.join(folder, name)):
+    for name, source in _modules(package, folder):
+        if not _is_cached(source):
             with suppress(Exception):  # The program that imports it will be told.
-                import_module(f"{package}.{name.removesuffix('.py')}")
+                import_module(name)
+
+
+def _modules(package: str, folder: str) -> Iterator[tuple[str, str]]:
+    for name in os.listdir(folder):
+        if name.endswith(".py"):
+            yield package if name == "__init__.py" else f"{package}.{name[:-3]}", os.path.join(folder, name)
+        elif name.isidentifier() and not name.startswith("_") and os.path.isdir(os.path.join(folder, name)):
+            yield from _modules(f"{package}.{name}", os.path.join(folder, name))
 
 
 def _is_cached(source: str) -> bool:
