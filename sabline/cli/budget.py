@@ -16,6 +16,9 @@ command = typer.Typer(help="Draft, check and compare budgets.", no_args_is_help=
 
 @command.command()
 def init(
+    further: Annotated[
+        list[str] | None, typer.Argument(metavar="[RECEIPT]...", help="More receipts, after --from.")
+    ] = None,
     tools: options.Tools = None,
     receipts: Annotated[
         list[str] | None,
@@ -30,13 +33,13 @@ def init(
 
     With --tools, every tool asks. With --from, the budget admits what the recorded runs did.
     """
-    if bool(tools) == bool(receipts):
+    if bool(tools) == bool(receipts) or (further and not receipts):
         advice = "--tools drafts from the tools on offer; --from drafts from receipts, which hold their tools"
         raise SetupError(Problem("E201", "give either --tools or --from", advice))
     if receipts:
         from sabline.review.draft_from_runs import draft_from_receipts
 
-        text = draft_from_receipts(receipts)
+        text = draft_from_receipts([*receipts, *(further or ())])
     else:
         from sabline.review.starting_budget import starting_budget
 

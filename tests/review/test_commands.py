@@ -76,6 +76,7 @@ def test_a_budget_drafted_from_a_receipt_admits_the_run_and_not_the_attack(sabli
     ("arguments", "code"),
     [
         (["budget", "init"], "E201"),
+        (["budget", "init", "--tools", MANIFEST_PATH, "run.jsonl"], "E201"),
         (["budget", "check", "missing.yaml"], "E204"),
         (["budget", "check", MAIL / "budget.yaml", "--tools", MANIFEST_PATH, "--tools", "missing.py"], "E204"),
         (["check", "missing.sab"], "E204"),
