@@ -193,9 +193,10 @@ class _Entry:
             raise self.error(key, f"must be {_JSON_TYPES[kind]}")
         return value
 
-    def amount(self, key: str) -> float | None:
-        value = self.fields.get(key)
-        if value is not None and not is_amount(value):
+    def amount(self, key: str, default: float | None = None) -> float | None:
+        """Where the default is no limit, `null` says so too."""
+        value: float | None = self.fields.get(key, default)
+        if value is not default and not is_amount(value):
             raise self.error(key, "must be a number that is not negative")
         return value
 
@@ -225,7 +226,7 @@ def _tool(name: str, tools: _Entry) -> Tool:
     if result not in ("text", "secret"):
         raise entry.error("result", 'must be "text" or "secret"', "a result's schema goes under `returns`")
     description = entry.get("description", str, "")
-    return Tool(name, description, arguments, entry.schema("returns"), entry.amount("cost") or 0, result == "secret")
+    return Tool(name, description, arguments, entry.schema("returns"), entry.amount("cost", 0) or 0, result == "secret")
 
 
 def _ceiling(entry: _Entry) -> Ceiling:

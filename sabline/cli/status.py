@@ -29,8 +29,11 @@ def invoke(arguments: list[str]) -> int:
         status = _dispatch(arguments)
         if sys.stdout:
             sys.stdout.flush()
-    except BrokenPipeError:
+    except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Or Python would complain again as it exits.
+        if not isinstance(error, BrokenPipeError):
+            cause = f"{error.filename or 'a file or stream'} cannot be used: {(error.strerror or str(error)).lower()}"
+            print(Problem("E204", cause).render(), file=sys.stderr)
         status = 1
     except KeyboardInterrupt:
         status = 128 + signal.SIGINT

@@ -49,6 +49,7 @@ class FunctionHost(Host):
         try:
             outcome = self._start(call, patience.tool_timeout)
         except _Overdue:
+            signal.setitimer(signal.ITIMER_REAL, 0)  # It may have come just as the timer was being stopped.
             raise patience.too_late(call) from None
         if not isinstance(outcome, Reply):
             return patience.result(call, patience.schedule(_finish(outcome)))
@@ -59,11 +60,13 @@ class FunctionHost(Host):
     def _start(self, call: Call, seconds: float) -> Reply | CoroutineType[Any, Any, Any]:
         function, signature = self._tools[call.tool]
         if self._alarm:
-            signal.setitimer(signal.ITIMER_REAL, min(seconds, 1e8), 1)
+            signal.setitimer(signal.ITIMER_REAL, min(seconds, 1e8), 1)  # Again each second, for a bare `except`.
         try:
             value = signature.apply(function, call.arguments)
             return value if type(value) is CoroutineType else encode_result(value)
-        except (Exception, SystemExit) as error:
+        except (KeyboardInterrupt, _Overdue):
+            raise
+        except BaseException as error:
             return _failure(error)
         finally:
             if self._alarm:
@@ -93,7 +96,11 @@ def _failure(error: BaseException) -> Reply:
 
 
 def _summary(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}".removesuffix(": ")
+    try:
+        text = str(error)
+    except Exception:
+        text = ""
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__
 
 
 def _signature(name: str, function: Function) -> Signature:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import inspect
+import marshal
 import math
 import typing
 from collections.abc import Callable
-from copy import deepcopy
 from functools import partial
 from types import NoneType, SimpleNamespace, UnionType
 from typing import Any, NamedTuple
@@ -29,7 +29,7 @@ class Signature(NamedTuple):
 
     def apply(self, function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
         # Copied, so that a tool which changes its arguments does not change the record of its call.
-        given = {name: deepcopy(value) if type(value) in (list, dict) else value for name, value in arguments.items()}
+        given = {name: _copy(value) if type(value) in (list, dict) else value for name, value in arguments.items()}
         for name, build in self.builders.items():
             if name in given:
                 given[name] = build(given[name])
@@ -80,12 +80,17 @@ def describe(name: str, function: Callable[..., Any]) -> Signature:
         filled.update(described.field_defaults)
         defaults = {key: value for key, value in defaults.items() if key not in described.required}
     for key in defaults.keys() - rich:
-        properties[key] = {**(properties[key] or {}), "default": deepcopy(defaults[key])}
+        properties[key] = {**(properties[key] or {}), "default": _copy(defaults[key])}
     schema["required"] = [key for key in properties if key not in defaults]
     schema["additionalProperties"] = len(named) < len(parameters) and not bound
 
     tool = Tool(name, inspect.getdoc(inner) or "", schema, _returns(signature.return_annotation, namespace))
     return Signature(tool, builders, filled, by_position)
+
+
+def _copy(data: Any) -> Any:
+    """Of JSON data, many times as fast as `deepcopy`."""
+    return marshal.loads(marshal.dumps(data))
 
 
 def _unusable(name: str, complaint: str, advice: str | None = None) -> SetupError:

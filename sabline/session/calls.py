@@ -23,10 +23,10 @@ def refused_call(request: CallRequest, keeper: Doorkeeper, manifest: Manifest) -
 
 
 def _with_redaction(call: Call, request: CallRequest, keeper: Doorkeeper, manifest: Manifest) -> Call:
-    steered = keeper.steered_by_secret or keeper.holds_secret(request.steered_by)
-    secret = {name for name, doors in request.sources.items() if steered or keeper.holds_secret(doors)}
-    if not (steered or secret):
+    steered = keeper.steered_by_secret
+    if not (steered or any(map(keeper.holds_secret, request.sources.values()))):
         return call
+    secret = {name for name, doors in request.sources.items() if steered or keeper.holds_secret(doors)}
     # A name can spell a secret too, so of the names that one has touched only the manifest's own are kept.
     tool = manifest.tools.get(call.tool)
     shown = [name for name in call.sources if name not in secret or (tool and name in tool.parameters)]

@@ -106,7 +106,7 @@ class Run:
         worker = self._worker
         while not self._patience.cancelled:
             message = worker.receive()
-            if isinstance(message, Finished | Failed):
+            if isinstance(message, (Finished, Failed)):
                 return message
             self._span = message.span
             if isinstance(message, CallRequest):

@@ -202,6 +202,15 @@ def test_a_reader_that_leaves_ends_the_run(tmp_path):
     assert process.returncode == 1
 
 
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@pytest.mark.parametrize("flags", [(), ("--json",)])
+def test_a_full_disk_is_an_error(tmp_path, flags):
+    with open("/dev/full", "wb") as full, start(tmp_path, "1", *flags, stdout=full, stderr=subprocess.PIPE) as process:
+        stderr = process.stderr.read()
+    assert process.returncode == 1
+    assert b"no space left on device" in stderr and b"Traceback" not in stderr
+
+
 @pytest.mark.parametrize(
     ("source", "number", "status"),
     [

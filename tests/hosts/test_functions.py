@@ -176,6 +176,17 @@ def test_a_tool_that_raises_has_failed(error, text):
     assert call(plain) == call(awaited) == text
 
 
+def test_even_an_odd_exception_is_only_a_failure():
+    class Unprintable(BaseException):
+        def __str__(self):
+            raise ValueError
+
+    def odd():
+        raise Unprintable
+
+    assert call(odd) == "Unprintable"
+
+
 def test_an_async_tool_that_is_cancelled_from_within_has_failed():
     async def gives_up():
         raise asyncio.CancelledError

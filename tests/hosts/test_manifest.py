@@ -79,6 +79,7 @@ def test_a_manifest_reads_alike_however_it_was_saved(encoding):
         ({**with_tool(), "ask": "yes"}, "`ask` must be true or false"),
         (with_tool(argument={}), "did you mean `arguments`?"),
         (with_tool(cost=-1), "`tools.search.cost` must be a number that is not negative"),
+        (with_tool(cost=None), "`tools.search.cost` must be a number"),
         (with_tool(cost=True), "`tools.search.cost` must be a number"),
         (with_tool(result="Secret"), '"text" or "secret"'),
         (with_tool(arguments={"type": "array"}), "must describe an object"),
