@@ -6,7 +6,7 @@ from sabline.runtime.calls import bind, callee, type_name, unbound, without_rece
 from sabline.runtime.exceptions import suggesting
 from sabline.runtime.flow import Pair, Unsupported, blame, flow
 from sabline.runtime.natives import Invoke
-from sabline.runtime.objects import CLASSES, OBJECT, Class, Descriptor, Function, Instance, Module, Namespace
+from sabline.runtime.objects import CLASSES, OBJECT, Builtin, Class, Descriptor, Function, Instance, Module, Namespace
 from sabline.runtime.values import MISSING, Value, named, surface, with_label
 
 
@@ -72,15 +72,24 @@ def _find_in_namespace(holder: Module | Class | Super, name: str, label: int) ->
     return bind(member, None, holder)
 
 
+_library_methods: dict[tuple[type, str], Invoke] = {}
+"""Those found so far for values that are not instances. No program can change them."""
+
+
 def method(receiver: Pair, name: str) -> Invoke:
     """For `receiver.name(...)`. What it gives takes the receiver first, so that no bound method is made."""
     value = receiver[0]
+    known = _library_methods.get((type(value), name))
+    if known is not None:
+        return known
     cls = CLASSES[type(value)]
     if not isinstance(value, Namespace | Function | Super) and not (
         isinstance(value, Instance) and name in value.fields
     ):
         member = cls.find(name)
         if member is not None:
+            if not isinstance(value, Instance) and type(member[0]) is Builtin and member[0].owner in cls.mro:
+                _library_methods[type(value), name] = member[0].invoke
             return unbound(member, receiver, cls)
     return without_receiver(callee(get_attribute(receiver, name)))
 

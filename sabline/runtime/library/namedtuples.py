@@ -17,7 +17,7 @@ from sabline.runtime.library.builtin.tuples import TUPLE
 from sabline.runtime.limits import pay, pay_for_items
 from sabline.runtime.mappings import dict_of_names
 from sabline.runtime.natives import ADOPTERS, adopt
-from sabline.runtime.objects import CLASSES, Class, Descriptor, Function, Instance, class_of, new_instance
+from sabline.runtime.objects import Class, Descriptor, Function, Instance, class_of, new_instance
 from sabline.runtime.sequences import Tuple, split
 from sabline.runtime.table import ATTRIBUTE_OF_A_CLASS, blaming, method
 from sabline.runtime.values import named, union, with_label
@@ -31,7 +31,9 @@ class Record(Tuple, Instance):
         return union(self.labels), (*self, self.fields) if self.fields else self
 
 
-CLASSES[Record] = TUPLE
+_RECORD = Class("tuple", TUPLE.mro)
+"""A base that only `namedtuple_class` can name."""
+_RECORD.native = Record
 
 
 class _Place(Descriptor):
@@ -54,16 +56,18 @@ def namedtuple_class(
     defaults: Mapping[str, Pair] | None = None,
     members: Mapping[str, Pair] | None = None,
     module: str = "__main__",
+    renamed: bool = False,
 ) -> Class:
     """Whatever decided the names has steered. `defaults` are for the last of them."""
-    _check_names(name, names)
+    _check_names(name, names, renamed)
     pay(len(names))
     names, defaults, members = tuple(names), defaults or {}, members or {}
     places = {key: (_Place(index), 0) for index, key in enumerate(names)}
     described = {"_fields": (names, 0), "__match_args__": (names, 0), "_field_defaults": (dict_of_names(defaults), 0)}
-    cls = plain_class(Definition(name, [TUPLE], {**described, **members, **places}, {}, {}), [Record])
-    cls.module, cls.derive = module, _subclass
+    cls = plain_class(Definition(name, [_RECORD], {**described, **members, **places}, {}, {}))
+    cls.module = module
     cls.traits |= {"names": names, "slots": set(), "bind": binder(f"{name}.__new__", ("0", *names), (), defaults)}
+    cls.traits["on subclass"] = _subclass
     cls.invoke = blaming(partial(_construct, cls, cls))
     cls.members["_make"] = ClassMethod((Function(blaming(partial(_make, cls)), f"{name}._make"), 0)), 0
     method(cls, "_asdict")(lambda record, /: (dict_of_names(_by_name(names, record)), 0))
@@ -90,7 +94,7 @@ def new_record(cls: Class, items: Iterable[Pair]) -> Record:
     return made
 
 
-def _check_names(name: str, names: Sequence[str]) -> None:
+def _check_names(name: str, names: Sequence[str], renamed: bool) -> None:
     for word in [name, *names]:
         if not word.isidentifier():
             raise ValueError(f"Type names and field names must be valid identifiers: {word!r}")
@@ -98,20 +102,18 @@ def _check_names(name: str, names: Sequence[str]) -> None:
             raise ValueError(f"Type names and field names cannot be a keyword: {word!r}")
     seen = set()
     for word in names:
-        if word.startswith("_"):
+        if word.startswith("_") and not renamed:
             raise ValueError(f"Field names cannot start with an underscore: {word!r}")
         if word in seen:
             raise ValueError(f"Encountered duplicate field name: {word!r}")
         seen.add(word)
 
 
-def _subclass(definition: Definition) -> Pair:
-    cls = plain_class(definition)
+def _subclass(cls: Class, definition: Definition) -> None:
     bases = [ancestor for ancestor in cls.mro if "names" in ancestor.traits]
     if bases[1:]:
         raise type_error("a class cannot inherit from two named tuples")
     cls.invoke = blaming(partial(_construct, bases[0], cls))
-    return cls, 0
 
 
 def _construct(base: Class, cls: Class, /, *args: Pair, **kwargs: Pair) -> Pair:

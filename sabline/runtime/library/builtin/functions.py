@@ -17,7 +17,7 @@ from sabline.runtime.operators import ARITHMETIC, absolute, divide_with_remainde
 from sabline.runtime.outside import call_any_tool, write
 from sabline.runtime.sets import FrozenSet
 from sabline.runtime.table import function, module
-from sabline.runtime.values import ATOMS, deep, surface
+from sabline.runtime.values import ATOMS, SHARED_BY_CACHES, deep, surface
 
 FUNCTIONS = module(builtins, pure=["bin", "chr", "hex", "oct", "ord"])
 
@@ -69,7 +69,7 @@ def pow_(base: Pair, exp: Pair, mod: Pair = NONE) -> Pair:
     return ARITHMETIC["**"](base, exp)
 
 
-_identities: dict[int, tuple[int, Any]] = {}
+_identities: dict[object, tuple[int, Any]] = {}
 
 
 @function(FUNCTIONS)
@@ -80,7 +80,8 @@ def id_(value: Pair, /) -> Pair:
 
 
 def _identity(value: Any) -> int:
-    return _identities.setdefault(id(value), (len(_identities) + 1, value))[0]
+    key = (type(value), value) if type(value) in SHARED_BY_CACHES else id(value)
+    return _identities.setdefault(key, (len(_identities) + 1, value))[0]
 
 
 @function(FUNCTIONS)
@@ -93,7 +94,9 @@ def hash_(value: Pair, /) -> Pair:
 
 
 def _hashes_alone(value: Any) -> bool:
-    return all(map(_hashes_alone, value)) if isinstance(value, tuple | FrozenSet) else type(value) in ATOMS
+    if isinstance(value, tuple | FrozenSet):
+        return all(map(_hashes_alone, value))
+    return value is None or (type(value) in ATOMS and type(value).__hash__ is not object.__hash__)
 
 
 def steady_hash(value: Any) -> int:
