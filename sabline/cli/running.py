@@ -84,4 +84,4 @@ def run_program(
 def _preflight(start: Start) -> Problem | None:
     from sabline.review.preflight import preflight
 
-    return preflight(start.source, start.manifest, start.budgets, defined=start.inputs)
+    return preflight(start.source, start.manifest, start.budgets, defined=start.inputs, task=start.task)

@@ -6,7 +6,9 @@ import pty
 import select
 import signal
 import subprocess
+import sys
 import time
+from itertools import takewhile
 
 import psutil
 import pytest
@@ -233,6 +235,23 @@ def test_a_signal_leaves_no_process_behind(tmp_path, source, number, status):
     while any(map(is_running, descendants)):
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+def test_ctrl_c_ends_an_mcp_server_that_stands_beside_python_tools(tmp_path):
+    subprocess.run(["git", "init", "-q", tmp_path], check=True)
+    server = {"command": sys.executable, "args": ["-m", "mcp_server_git", "--repository", str(tmp_path)]}
+    (tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": {"git": server}}))
+    flags = ["--tools", "mcp.json", "--allow", "tool"]
+    source = f"send(git_status({str(tmp_path)!r}))\nstall()"
+    with start(tmp_path, source, *flags, stderr=subprocess.PIPE) as process:
+        trace = b"".join(takewhile(lambda line: line != b"stalling\n", process.stderr))
+        descendants = psutil.Process(process.pid).children(recursive=True)
+        assert any("mcp_server_git" in child.cmdline() for child in descendants)
+        os.killpg(process.pid, signal.SIGINT)
+        assert b"Traceback" not in process.stderr.read()
+    assert b"from git_status#1" in trace
+    assert process.returncode == 130
+    assert not any(map(is_running, descendants))
 
 
 def is_running(process):
