@@ -28,7 +28,7 @@ def _whole(value: Any) -> Any:
 
 def _version(value: Any) -> Any:
     if not is_number(value) or value != 1:
-        raise PydanticCustomError("version", "must be 1, the only version that this Sabline reads")
+        raise PydanticCustomError("version", "must be the number 1")
     return 1
 
 
@@ -225,7 +225,9 @@ def _explained(fault: ErrorDetails, source: Source) -> SetupError:
     elif fault["type"] == "words" and isinstance(given, str):
         hint = did_you_mean(given, fault["ctx"]["words"].split())
         hint = hint or ("a tool that is not named is refused, so leave it out" if given == "deny" else None)
-    elif fault["type"] in ("number", "int_type") and isinstance(given, str):
+    elif fault["type"] == "version" and is_number(given):
+        hint = "this Sabline reads version 1 only"
+    elif fault["type"] in ("number", "int_type", "version") and isinstance(given, str):
         hint = "write it as JSON does: no quotes, plus sign, leading zero, separator or unit"
     return source.error(path, f"`{key}` {demand}, not {quoted(given)}", hint)
 

@@ -31,6 +31,7 @@ _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _WORDS = {"true": True, "True": True, "TRUE": True, "false": False, "False": False, "FALSE": False, "null": None}
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[\[\]{}\n]|[^\s,:\[\]{}"]+')
 _UNQUOTED_PATTERN = re.compile(r"""(?:^|[:\[,-]\s*)([*@%][^\s,\]}]*)""")
+_FENCE = re.compile(r"```[A-Za-z]*")
 _LINE_BREAK = re.compile("[\n\x85\u2028\u2029]")
 _CURLY_QUOTES = "“”‘’„"  # noqa: RUF001
 
@@ -82,6 +83,7 @@ class Source:
             raise _too_large(file.name)
         self.name = file.name
         text = file.text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        text = _without_fence(text)
         is_json = _is_json(text)
         self._lines = text.split("\n") if is_json else _LINE_BREAK.split(text)
         self._anchors: dict[str, _Node] = {}
@@ -215,14 +217,28 @@ class Source:
                 return self._error_at(
                     line, "this line is indented with a tab, which YAML forbids", "indent with spaces"
                 )
-            if "\xa0" in content:
-                return self._error_at(line, "this line holds a no-break space", "replace it with a plain space")
             if found := _UNQUOTED_PATTERN.search(content[:1000]):
                 message = f"`{found[1]}` begins with `{found[1][0]}`, which has a meaning in YAML, and needs quotes"
                 return self._error_at(line, message, f'write "{found[1]}"')
+        # These two make a line read as text, and YAML then stumbles on a later one.
+        for line, content in enumerate(self._lines[: lines[0]], 1):
+            if re.search("^ *\xa0|[:,-]\xa0", content):
+                return self._error_at(line, "this line holds a no-break space", "replace it with a plain space")
+            if content.lstrip().startswith(("//", "/*")):
+                return self._error_at(line, "neither YAML nor JSON has comments of this kind", "begin it with `#`")
         cause = ", ".join(filter(None, [getattr(error, "context", None), getattr(error, "problem", None)]))
         began = f"what it belongs to begins on line {lines[-1]}" if lines[-1] != lines[0] else None
-        return self._error_at(lines[0], f"{self.name} is not YAML: {cause}", began)
+        advice = "put text that has a backslash in single quotes" if "escape" in cause else began
+        return self._error_at(lines[0], f"{self.name} is not YAML: {cause}", advice)
+
+
+def _without_fence(text: str) -> str:
+    """A budget copied from Markdown, with its lines where they were."""
+    lines = text.rstrip().split("\n")
+    first = next((number for number, line in enumerate(lines) if line.strip()), 0)
+    if _FENCE.fullmatch(lines[first].strip()) and first < len(lines) - 1 and lines[-1].strip() == "```":
+        return "\n".join([""] * (first + 1) + lines[first + 1 : -1])
+    return text
 
 
 def _plain(node: _Node) -> Any:

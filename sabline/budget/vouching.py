@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence, Set
 from decimal import Decimal
 from enum import Enum
 from typing import Any
@@ -107,8 +107,8 @@ class _Sent:
         self._seen: set[Hashable] = set()
         self._index = WordIndex()
 
-    def add(self, arguments: dict[str, Any], time: int) -> None:
-        for leaf in _leaves(list(arguments.values())):
+    def add(self, value: Any, time: int) -> None:
+        for leaf in _leaves(value):
             if not isinstance(leaf, bool) and leaf not in self._seen:
                 self._seen.add(leaf)
                 self._waiting.append((leaf, time))
@@ -142,9 +142,10 @@ class Vouching:
         self._note(("task", False), task, _BEFORE_ANY_CALL)
         self._note(("input", False), inputs, _BEFORE_ANY_CALL)
 
-    def note_sent(self, arguments: dict[str, Any], time: int) -> None:
+    def note_sent(self, arguments: dict[str, Any], parameters: Set[str], time: int) -> None:
+        """A name that is not one of the tool's parameters was made by the program, and so was sent too."""
         if self._sent:
-            self._sent.add(arguments, time)
+            self._sent.add([*arguments.values(), *(arguments.keys() - parameters)], time)
 
     def note_reply(self, tool: str, result: Any, time: int) -> None:
         self._note((tool, True), result, time)

@@ -8,7 +8,9 @@ from sabline.budget import Budget, Clause
 from sabline.budget.rules.base import NOT_VOUCHED, Objection
 from sabline.labels import Doors
 
-_ORDER = {code: rank for rank, code in enumerate(["E310", "E320", "E323", "E331", "E321", "E330", "E322", "E332"])}
+VERDICTS = ("E310", "E320", "E323", "E331", "E321", "E330", "E322", "E332")
+"""The door's codes, in the order in which they are checked."""
+
 _EFFECT_NAMES = {"io": "`print`", "clock": "reading the clock", "rand": "randomness"}
 
 
@@ -34,7 +36,7 @@ class Finding(NamedTuple):
 
     @property
     def rank(self) -> int:
-        return _ORDER[self.code]
+        return VERDICTS.index(self.code)
 
 
 def from_objection(objection: Objection, tool: str, path: tuple[str, ...], asks: bool, waivable: bool) -> Finding:

@@ -25,6 +25,7 @@ _MOST_FINDINGS = 20
 class Gate:
     def __init__(self, tool: Tool, schema: ArgumentSchema, budgets: Budgets, unit: str) -> None:
         self.tool = tool.name
+        self.parameters = frozenset(tool.parameters)
         self.schema = schema
         self.cost = amount(tool.cost)
         self._unit = unit

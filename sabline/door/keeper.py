@@ -10,6 +10,7 @@ from sabline.budget import Budgets, Clause
 from sabline.budget.data import add, amount, subtract
 from sabline.budget.ledger import Ledger, TotalKey
 from sabline.budget.model import Amount
+from sabline.door.aftermath import Aftermath
 from sabline.door.findings import Finding, effect_not_granted, tool_not_granted
 from sabline.door.flows import leak_to_output, leak_to_tool
 from sabline.door.gate import Gate
@@ -18,12 +19,12 @@ from sabline.door.secrecy import ReplyKind, Secrecy
 from sabline.door.verdicts import Admitted, Ending
 from sabline.door.voice import Occasion, problem_for, question_for
 from sabline.errors import CODES, Problem, Refusal, Span, did_you_mean, printable
-from sabline.labels import ANY_KEY, CLOCK, RAND, TASK, Door, Doors, input_door
+from sabline.labels import CLOCK, RAND, TASK, Door, Doors, input_door
 from sabline.manifest import Manifest
 from sabline.runtime.port import CallRequest, EffectRequest, Failed, Finished, Output
 
-_LIMITS = {"E601": "steps", "E602": "seconds", "E603": "memory_mb", "E604": "output_kb"}
 _PUBLIC = ReplyKind()
+_NO_DOORS: Doors = frozenset()
 
 _schemas: WeakKeyDictionary[Manifest, dict[str, ArgumentSchema]] = WeakKeyDictionary()
 
@@ -47,15 +48,11 @@ class Doorkeeper:
         self._budgets = budgets
         self._ledger = Ledger(budgets.vouchers())
         self._secrecy = Secrecy(manifest, budgets)
+        self._aftermath = Aftermath(budgets, self._ledger, self._secrecy)
         self._gates: dict[str, Gate] = {}
         self._toolless = next((budget for budget in budgets.each if not budget.grants_a_tool), None)
         self._without_io = self._effect_finding("io")
-        self._last_reported: Doors = frozenset()
-        self._given: set[Door] = set()
-        """The doors other than replies that the session has had."""
-        self._shown: set[Door] = set()
-        """The doors of this run's output and error text, which steer the runs after it."""
-        self._blind_forms: dict[Problem, Problem] = {}
+        self._last_reported: Doors = _NO_DOORS
         self._reached: set[Clause] = set()
 
     @property
@@ -92,7 +89,7 @@ class Doorkeeper:
             raise Refusal(Problem("E333", message, citation=self._budgets.limit_citation("refusals")))
         self._ledger.vouching.note_start(task, dict(inputs or {}))
         for door in [*[TASK] * (task is not None), *map(input_door, inputs or ())]:
-            self._given.add(door)
+            self._aftermath.given.add(door)
             self._secrecy.note_read(door)
 
     def judge_call(self, request: CallRequest) -> Admitted:
@@ -103,7 +100,7 @@ class Doorkeeper:
         if gate is None:
             opened = self._new_gate(request.tool)
             if isinstance(opened, Finding):
-                raise self._refusal(opened, self._occasion(request))
+                raise self._aftermath.refusal(opened, self._occasion(request))
             gate = self._gates[request.tool] = opened
 
         amounts: dict[TotalKey, Amount] = {}
@@ -117,7 +114,7 @@ class Doorkeeper:
             fault = min((each for each in found if not each.asks), key=lambda each: each.rank, default=None)
         fault = fault or gate.overspend(ledger, amounts)
         if fault:
-            raise self._refusal(fault, self._occasion(request))
+            raise self._aftermath.refusal(fault, self._occasion(request))
 
         kind = _PUBLIC
         if secrecy.is_possible:
@@ -125,7 +122,7 @@ class Doorkeeper:
         return Admitted(
             ledger.calls + 1,
             request,
-            {name: secrecy.names(request.sources.get(name, frozenset())) for name in request.arguments},
+            {name: secrecy.names(request.sources.get(name, _NO_DOORS)) for name in request.arguments},
             secrecy.names(ledger.steered_by) if ledger.steered_by else [],
             tuple(each.clause for each in found if each.clause) if found else gate.granted_by,
             question_for(found, self._occasion(request), secrecy) if found else None,
@@ -141,14 +138,14 @@ class Doorkeeper:
         finding = finding._replace(
             code="E332", message=f"{lead}: {finding.message}", full_message=full, help=advice, full_help=advice
         )
-        return self._refusal(finding, self._occasion(call.request))
+        return self._aftermath.refusal(finding, self._occasion(call.request))
 
     def spend(self, call: Admitted) -> None:
         """The call is going out. What it spends stays spent, whatever becomes of it."""
         if call.id != self._ledger.calls + 1:
             raise ValueError("a call must be spent once, and before the next is judged")
         self._ledger.spend(call.request.tool, call.pending.gate.cost, call.pending.amounts)
-        self._ledger.vouching.note_sent(call.request.arguments, call.id)
+        self._ledger.vouching.note_sent(call.request.arguments, call.pending.gate.parameters, call.id)
 
     def reads_reply(self, tool: str) -> bool:
         """Whether `take_reply` looks at this tool's results, which it does only if a rule vouches by them."""
@@ -169,52 +166,27 @@ class Doorkeeper:
         """Raises Refusal."""
         self._steer(output.steered_by)
         if fault := self._without_io or leak_to_output(self._secrecy, output.sources, self.steered_by):
-            raise self._refusal(fault, Occasion(output.span, {}, {"": output.sources}, self.steered_by))
-        self._shown |= output.sources
+            raise self._aftermath.refusal(fault, Occasion(output.span, {}, {"": output.sources}, self.steered_by))
+        self._aftermath.shown |= output.sources
 
     def judge_effect(self, request: EffectRequest) -> Doors:
         """Gives the doors of the reading. Raises Refusal."""
         self._steer(request.steered_by)
         door = CLOCK if request.effect == "clock" else RAND
         if fault := self._effect_finding(door.source):
-            raise self._refusal(fault, Occasion(request.span, {}, {}, self.steered_by))
-        self._given.add(door)
+            raise self._aftermath.refusal(fault, Occasion(request.span, {}, {}, self.steered_by))
+        self._aftermath.given.add(door)
         # How long the work on a secret took is part of the secret.
         return self._secrecy.read | {CLOCK} if door is CLOCK else frozenset({RAND})
 
     def judge_end(self, end: Finished | Failed) -> Ending:
         """For a run whose worker reported its own end."""
         self._steer(end.steered_by)
-        # A program that never started was steered by nothing, whatever came before it in the session.
-        never_ran = isinstance(end, Failed) and end.problem.code.startswith("E1") and not end.steps
-        steered_by = frozenset() if never_ran else self.steered_by
-        leak = leak_to_output(self._secrecy, end.sources, steered_by)
-        if not leak:
-            self._shown |= end.sources
-        if isinstance(end, Finished):
-            self._close_run(None)
-            if leak and (end.value is not None or end.sources):
-                return Ending(withheld=f"the result is withheld: {leak.message}")
-            return Ending(end.value)
-
-        code, span = end.problem.code, end.problem.span
-        problem = end.problem
-        if leak:
-            # The chain of frames goes too: a program can spell a secret in the functions that it calls.
-            message = f"{CODES[code].meaning}; the rest is withheld, as {leak.message}"
-            problem = Problem(code, message, span=span, citation=leak.clause.citation if leak.clause else None)
-        problem = self._with_limit(problem)
-        is_tool_data = any(door.call is not None for door in end.sources | steered_by)
-        self._blind_forms[problem] = self.blind(problem) if is_tool_data and not leak else problem
-        self._close_run(code)
-        return Ending(problem=problem)
+        return self._aftermath.finished(end) if isinstance(end, Finished) else self._aftermath.failed(end)
 
     def abort(self, problem: Problem) -> Ending:
-        """For a run that the host ends. Unless the door refused it, nobody knows what had steered it by then."""
-        if problem not in self._blind_forms:
-            self._shown |= self._every_door()
-        self._close_run(problem.code)
-        return Ending(problem=self._with_limit(problem))
+        """For a run that the host ends: one that the door refused, or one that it killed."""
+        return self._aftermath.aborted(problem)
 
     def names(self, doors: Iterable[Door], blind: bool = False) -> list[str]:
         """Doors as the protocol writes them. A path stops at a secret; if blind, unnamed keys show as `*`."""
@@ -222,10 +194,7 @@ class Doorkeeper:
 
     def blind(self, problem: Problem) -> Problem:
         """The problem, quoting nothing that a tool returned."""
-        if problem in self._blind_forms:
-            return self._blind_forms[problem]
-        meaning = CODES[problem.code].meaning
-        return Problem(problem.code, meaning, span=problem.span, citation=problem.citation, frames=problem.frames)
+        return self._aftermath.blind(problem)
 
     def holds_secret(self, doors: Iterable[Door]) -> bool:
         return bool(self._secrecy.among(frozenset(doors)))
@@ -262,9 +231,7 @@ class Doorkeeper:
         return fault and self._foreseen(fault, span, None)
 
     def _foreseen(self, fault: Finding, span: Span | None, argument_spans: Mapping[str, Span] | None) -> Problem:
-        problem = problem_for(fault, Occasion(span, argument_spans or {}, {}, frozenset()), self._secrecy)
-        self._blind_forms[problem] = problem
-        return problem
+        return problem_for(fault, Occasion(span, argument_spans or {}, {}, _NO_DOORS), self._secrecy)
 
     def _new_gate(self, name: str) -> Gate | Finding:
         tool = self._manifest.tools.get(name)
@@ -295,37 +262,3 @@ class Doorkeeper:
 
     def _occasion(self, request: CallRequest) -> Occasion:
         return Occasion(request.span, request.argument_spans, request.sources, self.steered_by)
-
-    def _refusal(self, finding: Finding, occasion: Occasion) -> Refusal:
-        problem = problem_for(finding, occasion, self._secrecy)
-        self._blind_forms[problem] = problem_for(finding, occasion, self._secrecy, blind=True)
-        # A verdict tells its reader something of the values judged, except one that was reached on labels alone.
-        judged = occasion.all_sources
-        self._shown |= (
-            judged - self._secrecy.secret_doors(judged) if finding.code in ("E310", "E320", "E331") else judged
-        )
-        return Refusal(problem)
-
-    def _with_limit(self, problem: Problem) -> Problem:
-        if problem.code in _LIMITS and not problem.citation:
-            return problem._replace(citation=self._budgets.limit_citation(_LIMITS[problem.code]))
-        return problem
-
-    def _close_run(self, code: str | None) -> None:
-        self._ledger.steer(frozenset(self._shown))
-        self._shown.clear()
-        if code and code.startswith(("E3", "E6")):
-            self._ledger.refusals += 1
-
-    def _every_door(self) -> set[Door]:
-        """Each door that the session has seen, with merged keys for its fields as deep as any rule looks."""
-        depths: dict[str, int] = {}
-        for budget in self._budgets.each:
-            selectors = [selector for rules in budget.tools.values() for selector in rules.not_steered_by]
-            for selector in selectors + [selector for secret in budget.secrets for selector in secret.doors]:
-                depths[selector.source] = max(depths.get(selector.source, 0), len(selector.path))
-        return {
-            door._replace(path=door.path + (ANY_KEY,) * depth)
-            for door in [*self._given, *self._secrecy.replies]
-            for depth in range(max(depths.get(door.source, 0) - len(door.path), 0) + 1)
-        }

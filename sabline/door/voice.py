@@ -29,7 +29,8 @@ class Occasion(NamedTuple):
 
 def problem_for(finding: Finding, occasion: Occasion, secrecy: Secrecy, blind: bool = False) -> Problem:
     near_a_secret = bool(secrecy.among(occasion.steered_by) or secrecy.among(occasion.all_sources))
-    may_quote = not (blind or near_a_secret)
+    # A running total may have a secret amount in it from an earlier call.
+    may_quote = not (blind or near_a_secret or (finding.code == "E322" and finding.argument and secrecy.read))
     doors = finding.steering or occasion.sources.get(finding.argument or "")
     note = None
     if doors is not None:

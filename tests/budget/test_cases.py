@@ -6,10 +6,11 @@ import pytest
 import yaml
 
 from sabline.errors import SetupError
+from sabline.events import Reply
 from sabline.hosts import LocalHost
 from sabline.manifest import Manifest
 from sabline.session import run
-from tests.office import CASES, run_office_cli
+from tests.office import CASES, MANIFEST, office_reply, run_office_cli
 
 GRANTS = [json.loads(line) for line in (CASES / "grants.jsonl").read_text().splitlines()]
 GRANTS_MANIFEST = Manifest.from_bytes((CASES / "grants.manifest.json").read_bytes(), "grants.manifest.json")
@@ -30,7 +31,31 @@ def test_grants(case):
 
 
 @pytest.mark.parametrize("case", BUDGETS, ids=lambda case: case["name"])
-def test_budgets(case):
+def test_budgets(case, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    heard = []
+
+    def answer(call):
+        heard.append(call)
+        reply = office_reply(call.tool, call.arguments)
+        return Reply(error=reply["error"]) if "error" in reply else reply["result"]
+
+    answers = list(case.get("answers", []))
+    settings = {"task": case.get("task"), "approve": lambda question: answers.pop(0)}
+    (tmp_path / "budget.yaml").write_text(case["budget"])
+    try:
+        verdict = run(case["program"], tools=LocalHost(MANIFEST, answer), budget="budget.yaml", **settings).code or "ok"
+    except SetupError:
+        verdict = "bad-budget"
+    assert (verdict, len(heard), answers) == (case["code"], case["reached"], [])
+
+
+@pytest.mark.parametrize(
+    "case",
+    [case for case in BUDGETS if case.keys() & {"answers", "says", "never_shown"}],
+    ids=lambda case: case["name"],
+)
+def test_what_a_host_of_the_command_is_told(case):
     flags = ["--task", case["task"]] if "task" in case else []
     answers = case.get("answers", [])
     talk = run_office_cli(case["program"], *flags, budget=case["budget"], answers=answers)

@@ -126,6 +126,13 @@ def test_what_the_program_sent_through_any_door_is_an_echo(sent, given):
     assert "echo" in desk.problem.message
 
 
+def test_the_name_of_an_argument_is_sent_too_unless_it_is_the_tools_own():
+    manifest = manifest_of(page={"arguments": {"properties": {"url": {}}, "additionalProperties": True}}, note={})
+    desk = Desk("tools: {page: allow, note: {args: {v: {vouched_by: page}}}}", manifest=manifest)
+    desk.read("page", {"url": 1, "eve": 1}, reply=["url", "eve"])
+    assert [desk.judge("note", {"v": value}) for value in ("url", "eve")] == ["ok", "E330"]
+
+
 def test_a_value_that_was_given_before_it_was_sent_stays_vouched_for():
     desk = sink({"vouched_by": ["contacts", "task"]}, task="Write to cy")
     desk.read("contacts", {"query": "Ann cy"}, reply=["Ann Lee", "cy"])

@@ -149,6 +149,15 @@ def test_no_refusal_quotes_a_secret(tool, arguments, steers):
     assert "hunter2" not in repr(desk.problem) + repr(desk.keeper.blind(desk.problem))
 
 
+def test_a_refusal_does_not_give_away_a_total_with_a_secret_in_it():
+    rules = budget("vault", may_reach="pay.amount")
+    rules["tools"]["pay"] = {"args": {"amount": {"total": 10_000}}}
+    desk = Desk(rules)
+    desk.read("pay", {"amount": 4321}, sources={"amount": [desk.read("vault")]})
+    assert desk.judge("pay", {"amount": 10_000}) == "E322"
+    assert "4321" not in repr(desk.problem)
+
+
 def failure(code, sources=NOTHING, steered_by=NOTHING, steps=1):
     problem = Problem(code, "ValueError: hunter2", "hunter2", SPAN, "hunter2", frames=(Frame("h", 1, "u()"),))
     return Failed(problem, frozenset(sources), frozenset(steered_by), steps)

@@ -1,0 +1,104 @@
+"""The end of a run: what its reader may be told, and what the session remembers of it."""
+
+from __future__ import annotations
+
+from sabline.budget import Budgets
+from sabline.budget.ledger import Ledger
+from sabline.door.findings import VERDICTS, Finding
+from sabline.door.flows import leak_to_output
+from sabline.door.secrecy import Secrecy
+from sabline.door.verdicts import Ending
+from sabline.door.voice import Occasion, problem_for
+from sabline.errors import CODES, Problem, Refusal
+from sabline.labels import ANY_KEY, Door, Doors
+from sabline.runtime.port import Failed, Finished
+
+_LIMITS = {"E601": "steps", "E602": "seconds", "E603": "memory_mb", "E604": "output_kb"}
+
+
+class Aftermath:
+    def __init__(self, budgets: Budgets, ledger: Ledger, secrecy: Secrecy) -> None:
+        self._budgets = budgets
+        self._ledger = ledger
+        self._secrecy = secrecy
+        self._blind_forms: dict[Problem, Problem] = {}
+        self.given: set[Door] = set()
+        """The doors other than replies that the session has had."""
+        self.shown: set[Door] = set()
+        """The doors of what this run has shown its reader, which steer the runs after it."""
+
+    def refusal(self, finding: Finding, occasion: Occasion) -> Refusal:
+        problem = problem_for(finding, occasion, self._secrecy)
+        self._blind_forms[problem] = problem_for(finding, occasion, self._secrecy, blind=True)
+        quoted = occasion.sources.get(finding.argument or "")
+        if quoted is None:
+            quoted = occasion.all_sources if finding.full_message else frozenset()
+        self.shown |= quoted - self._secrecy.secret_doors(quoted)
+        return Refusal(problem)
+
+    def finished(self, end: Finished) -> Ending:
+        leak = self._show(end.sources, self._ledger.steered_by)
+        self._close(None)
+        if leak and (end.value is not None or end.sources):
+            return Ending(withheld=f"the result is withheld: {leak.message}")
+        return Ending(end.value)
+
+    def failed(self, end: Failed) -> Ending:
+        problem = end.problem
+        # A program that never started was steered by nothing, whatever came before it in the session.
+        steered_by = frozenset() if problem.code.startswith("E1") and not end.steps else self._ledger.steered_by
+        if leak := self._show(end.sources, steered_by):
+            # The frames go too: a program can spell a secret in the functions that it calls.
+            message = f"{CODES[problem.code].meaning}; the rest is withheld, as {leak.message}"
+            citation = leak.clause.citation if leak.clause and problem.code not in _LIMITS else None
+            problem = Problem(problem.code, message, span=problem.span, citation=citation)
+        problem = self._with_limit(problem)
+        has_tool_data = not leak and any(door.call is not None for door in end.sources | steered_by)
+        self._blind_forms[problem] = _bare(problem) if has_tool_data else problem
+        self._close(problem.code)
+        return Ending(problem=problem)
+
+    def aborted(self, problem: Problem) -> Ending:
+        if problem.code not in VERDICTS:
+            # The worker was killed in mid-stride, so nobody knows what had steered it by then.
+            self.shown |= self._every_door()
+        self._close(problem.code)
+        return Ending(problem=self._with_limit(problem))
+
+    def blind(self, problem: Problem) -> Problem:
+        return self._blind_forms.get(problem) or _bare(problem)
+
+    def _show(self, sources: Doors, steered_by: Doors) -> Finding | None:
+        leak = leak_to_output(self._secrecy, sources, steered_by)
+        if not leak:
+            self.shown |= sources
+        return leak
+
+    def _with_limit(self, problem: Problem) -> Problem:
+        if problem.code in _LIMITS and not problem.citation:
+            return problem._replace(citation=self._budgets.limit_citation(_LIMITS[problem.code]))
+        return problem
+
+    def _close(self, code: str | None) -> None:
+        self._ledger.steer(frozenset(self.shown))
+        self.shown.clear()
+        if code and code.startswith(("E3", "E6")):
+            self._ledger.refusals += 1
+
+    def _every_door(self) -> set[Door]:
+        """Each door that the session has seen, with merged keys for its fields as deep as any rule looks."""
+        depths: dict[str, int] = {}
+        for budget in self._budgets.each:
+            selectors = [selector for rules in budget.tools.values() for selector in rules.not_steered_by]
+            for selector in selectors + [selector for secret in budget.secrets for selector in secret.doors]:
+                depths[selector.source] = max(depths.get(selector.source, 0), len(selector.path))
+        return {
+            door._replace(path=door.path + (ANY_KEY,) * depth)
+            for door in [*self.given, *self._secrecy.replies]
+            for depth in range(max(depths.get(door.source, 0) - len(door.path), 0) + 1)
+        }
+
+
+def _bare(problem: Problem) -> Problem:
+    meaning = CODES[problem.code].meaning
+    return Problem(problem.code, meaning, span=problem.span, citation=problem.citation, frames=problem.frames)
