@@ -84,7 +84,8 @@ def _advice(native: BaseException | None, names: Collection[str]) -> Pair:
         return None, 0
     wrong, candidates = native.__dict__["misspelling"]
     known: list[Any] = [key for key in islice(candidates, 2000) if type(key) is str and len(key) < 100]
-    advice = did_you_mean(wrong, known)
+    is_key = isinstance(native, AttributeError) and isinstance(candidates, dict)
+    advice = f'write `["{wrong}"]`: the keys of a dict are not attributes' if is_key else did_you_mean(wrong, known)
     if advice is None and isinstance(native, KeyError) and 0 < len(candidates) == len(known) <= _MAX_KEYS_LISTED:
         advice = f"the keys are {', '.join(map(repr, known))}; use `.get(key)` if it may be absent"
     return advice, getattr(candidates, "shape", 0)

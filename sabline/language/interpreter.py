@@ -61,7 +61,10 @@ class Interpreter:
         except ProgramError as error:
             return self._failed(error.problem, 0)
         except RecursionError as error:
-            self._halt("E605", "calls or data are nested too deeply", innermost_span(error.__traceback__))
+            first: BaseException = error
+            while isinstance(first.__context__, RecursionError):  # Each handler on the way out overflows again.
+                first = first.__context__
+            self._halt("E605", "calls or data are nested too deeply", innermost_span(first.__traceback__))
         except MemoryError as error:
             self._spare_memory = None
             message = f"the program needs more than {job.memory_bytes >> 20:,} MiB of memory"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from sabline.runtime.calls import bind, callee, type_name, unbound, without_receiver
 from sabline.runtime.exceptions import suggesting
 from sabline.runtime.flow import Pair, Unsupported, blame, flow
+from sabline.runtime.mappings import Dict
 from sabline.runtime.natives import Invoke
 from sabline.runtime.objects import CLASSES, OBJECT, Builtin, Class, Descriptor, Function, Instance, Module, Namespace
 from sabline.runtime.values import MISSING, Value, named, surface, with_label
@@ -154,7 +155,9 @@ def no_attribute(owner: Pair, name: str) -> BaseException:
     known = [known for holder in holders for known in holder.members]
     known += value.fields if isinstance(value, Instance) else []
     error = blame(AttributeError(f"{what} has no attribute '{name}'"), surface(owner))
-    return suggesting(error, name, known)
+    return suggesting(
+        error, name, value if isinstance(value, Dict) and type(value.labels) is dict and name in value else known
+    )
 
 
 def lacks(holder: Namespace, name: str) -> bool:

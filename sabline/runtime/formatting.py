@@ -6,11 +6,11 @@ import re
 from typing import Any
 
 from sabline.runtime.calls import special, type_error, type_name
-from sabline.runtime.flow import Pair
+from sabline.runtime.flow import Pair, blame
 from sabline.runtime.limits import reserve
 from sabline.runtime.natives import apply
 from sabline.runtime.objects import Instance
-from sabline.runtime.values import ATOMS, surface
+from sabline.runtime.values import SIMPLE, surface
 
 _LONG_NUMBER = re.compile(r"\d{4,}")
 _PERCENT_FIELD = re.compile(r"%(?:\([^%]*?\))?([-#0 +*.\d]*)")
@@ -40,7 +40,13 @@ def formatted(pair: Pair, spec: Pair = ("", 0), /) -> Pair:
         raise type_error(f"format() argument 2 must be str, not {type_name(spec[0])}", spec)
     if len(spec[0]) > 3:
         check_widths(spec[0])
-    if type(pair[0]) not in ATOMS and isinstance(pair[0], Instance):
+    if type(pair[0]) in SIMPLE and type(spec[0]) is str:
+        try:
+            return format(pair[0], spec[0]), pair[1] | spec[1]
+        except Exception as error:
+            blame(error, pair[1] | spec[1])
+            raise
+    if isinstance(pair[0], Instance):
         return _by_special_method(pair, "__format__", spec)
     return apply(format, (pair, spec))
 

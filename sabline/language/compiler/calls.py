@@ -7,6 +7,7 @@ import ast
 from sabline.errors import Span
 from sabline.language.compiler import shortcuts, variables
 from sabline.language.compiler.displays import spread
+from sabline.language.compiler.expressions import guessed
 from sabline.language.compiler.nodes import Operand, call, const, load
 from sabline.language.compiler.unit import Unit, value_of
 from sabline.language.resolver import span_of
@@ -17,10 +18,14 @@ OWN_CLASS = f"{INTERNAL_PREFIX}class"
 
 
 @value_of(ast.Call)
+@guessed
 def _call(unit: Unit, node: ast.Call) -> Operand:
     _note_argument_spans(unit, node)
     if isinstance(node.func, ast.Attribute) and node.func.attr != "__class__":
         receiver = unit.value(node.func.value)
+        is_append = node.func.attr == "append" and len(node.args) == 1 and not node.keywords
+        if is_append and unit.repeats and receiver.kind is None and not isinstance(node.args[0], ast.Starred):
+            return shortcuts.append(unit, receiver, node.args[0])
         invoke = unit.keep(call("method", receiver.pair, const(variables.mangled(unit, node.func.attr))))
         args = spread(unit, node.args)
         return unit.result(call(invoke, receiver.pair, *args, keywords=keywords_of(unit, node.keywords)))

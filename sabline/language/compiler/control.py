@@ -34,7 +34,7 @@ def _if(unit: Unit, node: ast.If) -> None:
 def _while(unit: Unit, node: ast.While) -> None:
     ran_out = unit.temporary()
     unit.emit(assign(ran_out, const(False)))
-    with unit.block(loop=True) as body:
+    with unit.block(repeats=True) as body:
         unit.emit(when(negated(unit.test(node.test)), [assign(ran_out, const(True)), ast.Break()]))
         unit.statements(node.body)
     unit.emit(ast.For(store(unit.temporary()), runtime("fuel"), body, []))
@@ -69,7 +69,7 @@ def loop(unit: Unit, target: ast.expr, items: ast.expr, is_async: bool) -> Itera
     parts = None if is_async else plain_parts(target)
     slots = [unit.slot() for _ in ([target] if parts is None else parts)]
     otherwise: list[ast.stmt] = []
-    with unit.block(loop=True) as body:
+    with unit.block(repeats=True) as body:
         for part, slot in zip([target] if parts is None else parts, slots, strict=True):
             assign_to(unit, part, slot.operand)
         yield otherwise

@@ -21,10 +21,11 @@ from sabline.language.compiler.nodes import (
     negated,
     row,
     runtime,
+    variable,
     when,
 )
 from sabline.language.compiler.unit import Unit, statement, value_of
-from sabline.language.compiler.variables import MEMBERS, variable
+from sabline.language.compiler.variables import MEMBERS
 from sabline.language.resolver.walk import Comprehension, Function, parameters_of
 from sabline.runtime.frames import FUNCTION_PREFIX, INTERNAL_PREFIX
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from sabline.language.compiler.guesses import TEXT_METHODS
 from sabline.runtime import (
     attributes,
     calls,
@@ -21,9 +22,9 @@ from sabline.runtime import (
 )
 from sabline.runtime.flow import NONE, flow
 from sabline.runtime.frames import INTERNAL_PREFIX
-from sabline.runtime.library import load_module
+from sabline.runtime.library import builtins, load_module
 from sabline.runtime.objects import BoundMethod, Builtin, Class, Function
-from sabline.runtime.values import SIMPLE
+from sabline.runtime.values import MISSING, SIMPLE
 
 _BY_OWN_NAME: list[Any] = [
     attributes.get_attribute, attributes.method, attributes.own_class, attributes.set_attribute,
@@ -36,7 +37,7 @@ _BY_OWN_NAME: list[Any] = [
     sequences.List, sequences.list_of, sequences.new_list, sequences.new_tuple, sequences.tuple_of, sets.set_of,
     statements.enter_context, statements.entries_of, statements.keywords_of, statements.leave_context,
     statements.match_class, statements.match_mapping, statements.match_sequence,
-    operators.truth, load_module,
+    operators.truth, load_module, sets.Set, dict.get,
     BaseException, Exception, int, len, next, slice, str, type, zip,
 ]  # fmt: skip
 
@@ -55,7 +56,14 @@ _NAMED: dict[str, Any] = {
     "AsyncGenerator": generators.AsyncGenerator,
     "NONE": NONE,
     "SIMPLE": SIMPLE,
-    "HASHED": frozenset({mappings.Dict, sets.Set}),
+    "MISSING": MISSING,
+    "LEN": builtins()["len"][0],
+    "NUMBERS": frozenset({int, float}),
+    "SEQUENCES": frozenset({sequences.List, sequences.Tuple}),
+    "SIZED": frozenset({str, sequences.List, sequences.Tuple, mappings.Dict, sets.Set}),
+    "native dict": dict,
+    "list.append": list.append,
+    **{f"str.{name}": getattr(str, name) for name in TEXT_METHODS},
     "INVOCABLE": frozenset({Function, Builtin, BoundMethod, Class}),
     "flow": flow,
 }

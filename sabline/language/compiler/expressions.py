@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Callable
+from typing import Any
 
-from sabline.language.compiler import shortcuts, variables
+from sabline.language.compiler import variables
+from sabline.language.compiler.guesses import Part
 from sabline.language.compiler.nodes import (
+    SYMBOLS,
     Operand,
+    Slot,
     assign,
     call,
     const,
@@ -17,15 +22,14 @@ from sabline.language.compiler.nodes import (
     when,
 )
 from sabline.language.compiler.shortcuts import computed, decided
-from sabline.language.compiler.unit import Slot, Unit, test_of, value_of
+from sabline.language.compiler.unit import Unit, test_of, value_of
 
-SYMBOLS: dict[type, str] = {
-    ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**",
-    ast.MatMult: "@", ast.BitAnd: "&", ast.BitOr: "|", ast.BitXor: "^", ast.LShift: "<<", ast.RShift: ">>",
-    ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Is: "is", ast.In: "in",
-    ast.USub: "unary -", ast.UAdd: "unary +", ast.Invert: "unary ~", ast.Not: "not",
-}  # fmt: skip
 _OPPOSITES: dict[type, str] = {ast.IsNot: "is", ast.NotIn: "in"}
+
+
+def guessed(lowering: Callable[[Unit, Any], Operand]) -> Callable[[Unit, Any], Operand]:
+    """Try the whole expression as one guess. Failing that, each operation in it may still have its own."""
+    return lambda unit, node: computed(unit, lambda guess: guess.expression(node), lambda: lowering(unit, node))
 
 
 @value_of(ast.Constant)
@@ -54,12 +58,15 @@ def _attribute(unit: Unit, node: ast.Attribute) -> Operand:
 
 
 @value_of(ast.Subscript)
+@guessed
 def _subscript(unit: Unit, node: ast.Subscript) -> Operand:
     return get_item(unit, unit.value(node.value), unit.value(node.slice))
 
 
 def get_item(unit: Unit, container: Operand, key: Operand) -> Operand:
-    return computed(unit, shortcuts.for_item(container, key), call("get_item", container.pair, key.pair))
+    return computed(
+        unit, lambda guess: guess.item(Part.of(container), Part.of(key)), lambda: unit.run("get_item", container, key)
+    )
 
 
 @value_of(ast.Slice)
@@ -71,13 +78,17 @@ def _slice(unit: Unit, node: ast.Slice) -> Operand:
 
 
 @value_of(ast.BinOp)
+@guessed
 def _binary(unit: Unit, node: ast.BinOp) -> Operand:
     return arithmetic(unit, node.op, unit.value(node.left), unit.value(node.right))
 
 
 def arithmetic(unit: Unit, operator: ast.operator, left: Operand, right: Operand, suffix: str = "") -> Operand:
-    symbol = SYMBOLS[type(operator)]
-    return computed(unit, shortcuts.for_arithmetic(symbol, left, right), call(symbol + suffix, left.pair, right.pair))
+    return computed(
+        unit,
+        lambda guess: guess.arithmetic(operator, Part.of(left), Part.of(right)),
+        lambda: unit.run(SYMBOLS[type(operator)] + suffix, left, right),
+    )
 
 
 @value_of(ast.UnaryOp)
@@ -85,12 +96,15 @@ def _unary(unit: Unit, node: ast.UnaryOp) -> Operand:
     operand = unit.value(node.operand)
     if isinstance(node.op, ast.USub) and isinstance(operand.value, ast.Constant) and operand.kind in (int, float):
         return literal(-operand.value.value)  # type: ignore[operator]
-    quick = shortcuts.for_arithmetic("-", literal(0), operand) if isinstance(node.op, ast.USub) else []
-    return computed(unit, quick, call(SYMBOLS[type(node.op)], operand.pair))
+    if isinstance(node.op, ast.USub):
+        return computed(unit, lambda guess: guess.negative(Part.of(operand)), lambda: unit.run("unary -", operand))
+    return unit.run(SYMBOLS[type(node.op)], operand)
 
 
 def truth(unit: Unit, operand: Operand) -> ast.expr:
-    return decided(unit, shortcuts.for_truth(operand), operand.pair)
+    return decided(
+        unit, lambda guess: guess.checked(Part.of(operand), "SIMPLE"), lambda: unit.keep(call("truth", operand.pair))
+    )
 
 
 @test_of(ast.expr)
@@ -144,18 +158,25 @@ def _into(unit: Unit, slot: Slot, node: ast.expr) -> list[ast.stmt]:
 
 
 def _comparison(unit: Unit, operator: ast.cmpop, left: Operand, right: Operand) -> Operand:
-    symbol = _OPPOSITES.get(type(operator)) or SYMBOLS[type(operator)]
-    answer = computed(unit, shortcuts.for_comparison(symbol, left, right), call(symbol, left.pair, right.pair))
-    return Operand(unit.keep(negated(answer.value)), answer.label, bool) if type(operator) in _OPPOSITES else answer
+    def in_general() -> Operand:
+        if type(operator) not in _OPPOSITES:
+            return unit.run(SYMBOLS[type(operator)], left, right)
+        answer = unit.run(_OPPOSITES[type(operator)], left, right)
+        return Operand(unit.keep(negated(answer.value)), answer.label)
+
+    return computed(unit, lambda guess: guess.comparison(operator, Part.of(left), Part.of(right)), in_general)
 
 
 def test_comparison(unit: Unit, operator: ast.cmpop, left: Operand, right: Operand) -> ast.expr:
-    symbol = _OPPOSITES.get(type(operator)) or SYMBOLS[type(operator)]
-    answer = decided(unit, shortcuts.for_comparison(symbol, left, right), call(symbol, left.pair, right.pair))
-    return negated(answer) if type(operator) in _OPPOSITES else answer
+    return decided(
+        unit,
+        lambda guess: guess.comparison(operator, Part.of(left), Part.of(right)),
+        lambda: truth(unit, _comparison(unit, operator, left, right)),
+    )
 
 
 @value_of(ast.Compare)
+@guessed
 def _compare(unit: Unit, node: ast.Compare) -> Operand:
     left = unit.value(node.left)
     if len(node.ops) == 1:
@@ -178,7 +199,11 @@ def _compare(unit: Unit, node: ast.Compare) -> Operand:
 def _test_compare(unit: Unit, node: ast.Compare) -> ast.expr:
     if len(node.ops) > 1:
         return _test(unit, node)
-    return test_comparison(unit, node.ops[0], unit.value(node.left), unit.value(node.comparators[0]))
+    return decided(
+        unit,
+        lambda guess: guess.expression(node),
+        lambda: test_comparison(unit, node.ops[0], unit.value(node.left), unit.value(node.comparators[0])),
+    )
 
 
 @value_of(ast.JoinedStr)
@@ -200,8 +225,9 @@ def _field(unit: Unit, node: ast.FormattedValue) -> Operand:
     spec = [] if node.format_spec is None else [unit.value(node.format_spec).pair]
     if node.conversion != -1:
         operand = unit.run(f"!{chr(node.conversion)}", operand)
-    quick = [] if spec else shortcuts.for_format(operand)
-    return computed(unit, quick, call("formatted", operand.pair, *spec))._replace(kind=str)
+    if spec:
+        return unit.run("formatted", operand, *spec)
+    return computed(unit, lambda guess: guess.checked(Part.of(operand), "str"), lambda: unit.run("formatted", operand))
 
 
 @value_of(ast.Yield)

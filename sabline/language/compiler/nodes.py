@@ -7,9 +7,16 @@ from collections.abc import Iterable, Sequence
 from functools import reduce
 from typing import Any, NamedTuple
 
-from sabline.runtime.frames import INTERNAL_PREFIX
+from sabline.runtime.frames import INTERNAL_PREFIX, LABEL_PREFIX, VALUE_PREFIX
 
 LOAD, STORE, DELETE = ast.Load(), ast.Store(), ast.Del()
+
+SYMBOLS: dict[type, str] = {
+    ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**",
+    ast.MatMult: "@", ast.BitAnd: "&", ast.BitOr: "|", ast.BitXor: "^", ast.LShift: "<<", ast.RShift: ">>",
+    ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Is: "is", ast.In: "in",
+    ast.USub: "unary -", ast.UAdd: "unary +", ast.Invert: "unary ~", ast.Not: "not",
+}  # fmt: skip
 
 
 class Operand(NamedTuple):
@@ -88,11 +95,36 @@ def all_of(tests: Iterable[ast.expr]) -> ast.expr:
 
 
 def joined(*labels: ast.expr) -> ast.expr:
-    variable = [label for label in labels if not isinstance(label, ast.Constant)]
-    return reduce(lambda left, right: ast.BinOp(left, ast.BitOr(), right), variable) if variable else const(0)
+    distinct = {getattr(label, "id", label): label for label in labels if not isinstance(label, ast.Constant)}
+    return reduce(lambda left, right: ast.BinOp(left, ast.BitOr(), right), distinct.values()) if distinct else const(0)
 
 
 def steer(label: ast.expr) -> list[ast.stmt]:
     if isinstance(label, ast.Constant):
         return []
     return [when(label, [ast.AugAssign(ast.Attribute(runtime("flow"), "steered", STORE), ast.BitOr(), label)])]
+
+
+class Slot(NamedTuple):
+    """Two variables, for a value and its label."""
+
+    value: str
+    label: str
+
+    @property
+    def operand(self) -> Operand:
+        return Operand(load(self.value), load(self.label))
+
+    @property
+    def target(self) -> ast.expr:
+        return targets(store(self.value), store(self.label))
+
+    def take(self, pair: ast.expr) -> ast.stmt:
+        return assign(self.target, pair)
+
+    def fill(self, value: ast.expr, label: ast.expr) -> list[ast.stmt]:
+        return [assign(self.value, value), assign(self.label, label)]
+
+
+def variable(name: str) -> Slot:
+    return Slot(VALUE_PREFIX + name, LABEL_PREFIX + name)

@@ -10,6 +10,7 @@ from sabline.language.compiler import variables
 from sabline.language.compiler.expressions import test_comparison
 from sabline.language.compiler.nodes import (
     Operand,
+    Slot,
     assign,
     call,
     compare,
@@ -21,7 +22,7 @@ from sabline.language.compiler.nodes import (
     row,
     when,
 )
-from sabline.language.compiler.unit import Slot, Unit, statement
+from sabline.language.compiler.unit import Unit, statement
 
 
 @statement(ast.Match)

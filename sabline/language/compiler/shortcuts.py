@@ -1,16 +1,13 @@
-"""Common operations done in line, in code that repeats.
-
-Each shortcut is guarded by exact types so that it cannot raise or run any of the program, and gives the same value
-and label as the runtime's function, which takes every other case.
-"""
+"""In code that repeats, a guess (see `guesses`) is tried first, and the runtime takes every other case."""
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable
 
+from sabline.language.compiler.guesses import Guess, NoGuess, Part, has_index, type_is
 from sabline.language.compiler.nodes import (
+    STORE,
     Operand,
     all_of,
     assign,
@@ -27,125 +24,103 @@ from sabline.language.compiler.nodes import (
     when,
 )
 from sabline.language.compiler.unit import Unit
-from sabline.runtime.values import SIMPLE
 
-_INTEGER_OPERATORS: dict[str, type[ast.operator]] = {
-    "+": ast.Add, "-": ast.Sub, "*": ast.Mult, "//": ast.FloorDiv, "%": ast.Mod,
-    "&": ast.BitAnd, "|": ast.BitOr, "^": ast.BitXor,
-}  # fmt: skip
-_COMPARISONS: dict[str, type[ast.cmpop]] = {
-    "==": ast.Eq, "!=": ast.NotEq, "<": ast.Lt, "<=": ast.LtE, ">": ast.Gt, ">=": ast.GtE, "is": ast.Is,
-}  # fmt: skip
-
-Guards = Sequence[ast.expr | bool]
+Guessing = Callable[[Guess], Part]
 
 
-class Shortcut(NamedTuple):
-    guards: Guards
-    """A bool is one that the source has settled."""
-    value: ast.expr
-    label: ast.expr
+def _attempt(unit: Unit, guessing: Guessing) -> tuple[ast.expr, Part] | None:
+    if not unit.repeats:
+        return None
+    guess = Guess(unit)
+    try:
+        part = guessing(guess)
+    except NoGuess:
+        return None
+    return all_of(guess.guards), part
 
 
-def is_a(operand: Operand, kind: str) -> ast.expr | bool:
-    if operand.kind is not None:
-        return operand.kind.__name__ == kind
-    return compare(call("type", operand.value), ast.Is(), runtime(kind))
-
-
-def is_simple(operand: Operand) -> ast.expr | bool:
-    if operand.kind is not None:
-        return operand.kind in SIMPLE
-    return compare(call("type", operand.value), ast.In(), runtime("SIMPLE"))
-
-
-def branch(unit: Unit, guards: Guards, quick: list[ast.stmt], slow: list[ast.stmt]) -> list[ast.stmt]:
-    tests = [guard for guard in guards if not isinstance(guard, bool)]
-    if any(guard is False for guard in guards) or not unit.repeats:
-        return slow
-    return [when(all_of(tests), quick, slow)] if tests else quick
-
-
-def computed(unit: Unit, shortcuts: Sequence[Shortcut], general: ast.expr) -> Operand:
+def computed(unit: Unit, guessing: Guessing, in_general: Callable[[], Operand]) -> Operand:
+    attempt = _attempt(unit, guessing)
+    if attempt is None:
+        return in_general()
+    guard, part = attempt
     slot = unit.slot()
-    statements = [slot.take(general)]
-    for guards, value, label in reversed(shortcuts):
-        statements = branch(unit, guards, slot.fill(value, label), statements)
-    unit.emit(*statements)
+    with unit.block(repeats=False) as otherwise:
+        operand = in_general()
+        unit.emit(*slot.fill(operand.value, operand.label))
+    unit.emit(when(guard, slot.fill(part.value, joined(*part.labels)), otherwise))
     return slot.operand
 
 
-def decided(unit: Unit, shortcuts: Sequence[Shortcut], general: ast.expr) -> ast.expr:
-    """As `computed` followed by a test of truth, for shortcuts that give a bool."""
-    answer = unit.temporary()
-    statements = [assign(answer, call("truth", general))]
-    for guards, value, label in reversed(shortcuts):
-        if isinstance(label, ast.BinOp):
-            held = unit.temporary()
-            quick = [assign(held, label), *steer(load(held))]
-        else:
-            quick = steer(label)
-        statements = branch(unit, guards, [assign(answer, value), *quick], statements)
-    unit.emit(*statements)
+def decided(unit: Unit, guessing: Guessing, in_general: Callable[[], ast.expr]) -> ast.expr:
+    """For a branch. The guess must give a simple value."""
+    attempt = _attempt(unit, guessing)
+    if attempt is None:
+        return in_general()
+    guard, part = attempt
+    answer, label = unit.temporary(), joined(*part.labels)
+    quick = [assign(answer, part.value)]
+    if not isinstance(label, ast.Name | ast.Constant):
+        held = unit.temporary()
+        quick.append(assign(held, label))
+        label = load(held)
+    with unit.block(repeats=False) as otherwise:
+        unit.emit(assign(answer, in_general()))
+    unit.emit(when(guard, quick + steer(label), otherwise))
     return load(answer)
 
 
-def for_truth(operand: Operand) -> list[Shortcut]:
-    return [Shortcut([is_simple(operand)], operand.value, operand.label)]
+def _nothing_waits() -> ast.expr:
+    """Otherwise `values.touch` has more to do than steer."""
+    return compare(attribute(runtime("flow"), "touched"), ast.Is(), const(None))
 
 
-def for_arithmetic(symbol: str, left: Operand, right: Operand) -> list[Shortcut]:
-    if symbol not in _INTEGER_OPERATORS:
-        return []
-    guards = [is_a(left, "int"), is_a(right, "int")]
-    if symbol in ("//", "%"):
-        guards.append(bool(right.value.value) if isinstance(right.value, ast.Constant) else right.value)
-    if symbol == "*" and left.kind is None and right.kind is None:
-        # Squaring in a loop doubles the size at each step, so a large factor goes by the size check.
-        guards.append(ast.Compare(const(-(1 << 64)), [ast.Lt(), ast.Lt()], [right.value, const(1 << 64)]))
-    value = ast.BinOp(left.value, _INTEGER_OPERATORS[symbol](), right.value)
-    return [Shortcut(guards, value, joined(left.label, right.label))]
-
-
-def for_comparison(symbol: str, left: Operand, right: Operand) -> list[Shortcut]:
-    label = joined(left.label, right.label)
-    if symbol == "in":
-        shape = attribute(right.value, "shape")
-        is_hashed = compare(call("type", right.value), ast.In(), runtime("HASHED"))
-        guards: Guards = [right.kind is None, is_hashed, is_simple(left)]
-        return [Shortcut(guards, compare(left.value, ast.In(), right.value), joined(label, shape))]
-    value = compare(left.value, _COMPARISONS[symbol](), right.value)
-    if symbol == "is":
-        return [Shortcut([left.kind is None, right.kind in (bool, type(None)), is_simple(left)], value, label)]
-    if symbol in ("==", "!=") and int not in (left.kind, right.kind):
-        return [Shortcut([is_simple(left), is_simple(right)], value, label)]
-    return [Shortcut([is_a(left, "int"), is_a(right, "int")], value, label)]
-
-
-def _found_in(mapping: Operand, key: Operand) -> Shortcut:
-    guards = [is_a(mapping, "dict"), is_simple(key), compare(key.value, ast.In(), mapping.value)]
-    own = item(attribute(mapping.value, "labels"), key.value)
-    return Shortcut(guards, item(mapping.value, key.value), joined(own, mapping.label, key.label))
-
-
-def for_item(container: Operand, key: Operand) -> list[Shortcut]:
-    in_range = ast.Compare(const(0), [ast.LtE(), ast.Lt()], [key.value, call("len", container.value)])
-    picked = _found_in(container, key)
-    from_list = picked._replace(guards=[is_a(container, "list"), is_a(key, "int"), in_range])
-    return [from_list] if key.kind is int else [picked, from_list]
-
-
-def for_format(operand: Operand) -> list[Shortcut]:
-    return [Shortcut([is_a(operand, "str")], operand.value, operand.label)]
+def _touching(holder: Operand, *labels: ast.expr) -> ast.stmt:
+    label = joined(attribute(holder.value, "shape"), holder.label, *labels)
+    return ast.AugAssign(ast.Attribute(runtime("flow"), "steered", STORE), ast.BitOr(), label)
 
 
 def set_item(unit: Unit, container: Operand, key: Operand, new: Operand) -> None:
-    unit.emit(ast.Expr(call("set_item", container.pair, key.pair, new.pair)))
+    general = ast.Expr(call("set_item", container.pair, key.pair, new.pair))
+    if not unit.repeats or container.kind is not None or key.kind not in (None, int, str):
+        unit.emit(general)
+        return
+    labels = attribute(container.value, "labels")
+    owns_its_labels = type_is(attribute(container.value, "key_labels"), "native dict")
+    has_key = [
+        type_is(container.value, "dict"),
+        owns_its_labels,
+        type_is(key.value, "SIMPLE"),
+        compare(key.value, ast.In(), labels),
+    ]
+    slot_exists = ast.BoolOp(ast.Or(), [all_of(has_key), has_index(container.value, key.value, "list")])
+    quick = [
+        assign(item(container.value, key.value, STORE), new.value),
+        assign(item(labels, key.value, STORE), new.label),
+        _touching(container, key.label),
+    ]
+    unit.emit(when(all_of([slot_exists, _nothing_waits()]), quick, [general]))
+
+
+def append(unit: Unit, receiver: Operand, argument: ast.expr) -> Operand:
+    """`receiver.append(argument)`. The method is looked up before the argument is computed, as in CPython."""
+    lookup = call("method", receiver.pair, const("append"))
+    invoke = unit.keep(ast.IfExp(type_is(receiver.value, "list"), const(None), lookup))
+    new, slot = unit.value(argument), unit.slot()
+    quick = [
+        ast.Expr(call("list.append", receiver.value, new.value)),
+        ast.Expr(call(attribute(attribute(receiver.value, "labels"), "append"), new.label)),
+        _touching(receiver),
+        *slot.fill(const(None), const(0)),
+    ]
+    general = slot.take(call(ast.BoolOp(ast.Or(), [invoke, lookup]), receiver.pair, new.pair))
+    unit.emit(when(all_of([negated(invoke), _nothing_waits()]), quick, [general]))
+    return slot.operand
 
 
 def invoker(unit: Unit, function: Operand) -> ast.expr:
     general = call("callee", function.pair)
     if not unit.repeats or function.kind is not None:
         return general
-    is_invocable = compare(call("type", function.value), ast.In(), runtime("INVOCABLE"))
-    return ast.IfExp(all_of([is_invocable, negated(function.label)]), attribute(function.value, "invoke"), general)
+    is_plain = all_of([type_is(function.value, "INVOCABLE"), negated(function.label)])
+    return ast.IfExp(is_plain, attribute(function.value, "invoke"), general)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 
 from sabline.errors import Span
-from sabline.language.compiler.nodes import Operand, assign, call, const, joined, load, store, targets
+from sabline.language.compiler.nodes import Operand, Slot, assign, call, const, joined, load
 from sabline.language.resolver import Resolution, Scope, span_of
 from sabline.runtime.frames import INTERNAL_PREFIX, START
 
@@ -68,7 +68,7 @@ class Unit:
         return operand
 
     def test(self, node: ast.expr) -> ast.expr:
-        """For a branch: what decides it has steered, and the result is a native bool to be used at once."""
+        """For a branch: what decides it has steered, and the result is a simple native value to be used at once."""
         outer, self.span = self.span, span_of(node)
         answer = _TESTS.get(type(node), _TESTS[ast.expr])(self, node)
         self.span = outer
@@ -87,14 +87,14 @@ class Unit:
         self.body += statements
 
     @contextmanager
-    def block(self, loop: bool = False) -> Iterator[list[ast.stmt]]:
+    def block(self, repeats: bool | None = None) -> Iterator[list[ast.stmt]]:
         """Collect what is emitted for a part that may not run, or may run many times."""
-        outer, repeats, assigned = self.body, self.repeats, len(self.assigned)
-        self.body, self.repeats = [], repeats or loop
+        outer, assigned = (self.body, self.repeats), len(self.assigned)
+        self.body, self.repeats = [], self.repeats if repeats is None else repeats
         yield self.body
         if not self.body:
             self.emit(ast.Pass())
-        self.body, self.repeats = outer, repeats
+        self.body, self.repeats = outer
         while len(self.assigned) > assigned:
             self.assigned.popitem()
 
@@ -140,24 +140,3 @@ class Unit:
         slot = self.slot()
         self.emit(*slot.fill(operand.value, operand.label))
         return slot.operand._replace(kind=operand.kind)
-
-
-class Slot(NamedTuple):
-    """Two variables, for a value and its label."""
-
-    value: str
-    label: str
-
-    @property
-    def operand(self) -> Operand:
-        return Operand(load(self.value), load(self.label))
-
-    @property
-    def target(self) -> ast.expr:
-        return targets(store(self.value), store(self.label))
-
-    def take(self, pair: ast.expr) -> ast.stmt:
-        return assign(self.target, pair)
-
-    def fill(self, value: ast.expr, label: ast.expr) -> list[ast.stmt]:
-        return [assign(self.value, value), assign(self.label, label)]

@@ -16,17 +16,14 @@ from sabline.language.compiler.nodes import (
     item,
     load,
     targets,
+    variable,
     when,
 )
-from sabline.language.compiler.unit import Slot, Unit
-from sabline.runtime.frames import INTERNAL_PREFIX, LABEL_PREFIX, VALUE_PREFIX
+from sabline.language.compiler.unit import Unit
+from sabline.runtime.frames import INTERNAL_PREFIX
 
 MEMBERS = f"{INTERNAL_PREFIX}members"
 """A class body keeps its variables in this dict of pairs."""
-
-
-def variable(name: str) -> Slot:
-    return Slot(VALUE_PREFIX + name, LABEL_PREFIX + name)
 
 
 def mangled(unit: Unit, name: str) -> str:

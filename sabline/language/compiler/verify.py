@@ -13,13 +13,13 @@ from sabline.runtime.frames import FUNCTION_PREFIX, INTERNAL_PREFIX, LABEL_PREFI
 _PLACED: frozenset[type[ast.AST]] = frozenset({
     ast.FunctionDef, ast.AsyncFunctionDef, ast.Return, ast.Delete, ast.Assign, ast.AugAssign, ast.For, ast.AsyncFor,
     ast.If, ast.Raise, ast.Try, ast.ExceptHandler, ast.Global, ast.Nonlocal, ast.Expr, ast.Pass, ast.Break,
-    ast.Continue, ast.BoolOp, ast.BinOp, ast.UnaryOp, ast.IfExp, ast.Dict, ast.Await, ast.Yield, ast.YieldFrom, ast.Compare,
-    ast.Call, ast.JoinedStr, ast.FormattedValue, ast.Constant, ast.Attribute, ast.Subscript, ast.Starred, ast.Name,
-    ast.List, ast.Tuple, ast.arg, ast.keyword, ast.arguments,
+    ast.Continue, ast.BoolOp, ast.BinOp, ast.UnaryOp, ast.IfExp, ast.Dict, ast.Await, ast.Yield, ast.YieldFrom,
+    ast.Compare, ast.Call, ast.JoinedStr, ast.FormattedValue, ast.Constant, ast.Attribute, ast.Subscript, ast.Starred,
+    ast.Name, ast.List, ast.Tuple, ast.arg, ast.keyword, ast.arguments, ast.NamedExpr,
 })  # fmt: skip
 _CHILDREN = {kind: [name for name in kind._fields if name not in ("ctx", "op", "ops")] for kind in _PLACED}
 
-_ATTRIBUTES = frozenset({"append", "invoke", "key_labels", "labels", "shape", "steered", "touched"})
+_ATTRIBUTES = frozenset({"append", "invoke", "key_labels", "labels", "shape", "steered", "touched", "unsteady_sets"})
 _CONSTANTS = frozenset({str, bytes, int, float, complex, bool, type(None), type(...)})
 _PREFIXES = (INTERNAL_PREFIX, VALUE_PREFIX, LABEL_PREFIX, FUNCTION_PREFIX)
 
