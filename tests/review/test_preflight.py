@@ -171,37 +171,44 @@ def test_the_tools_within_reach(source, tools, any_tool):
     assert Survey(source, MANIFEST).reach() == (tools, any_tool)
 
 
-NAMES = st.sampled_from(["f", "g", "pay", "echo", "tool", "sink"])
-VALUES = NAMES | st.sampled_from(["5", "900", "'echo'", "'DE01'", "str", "[5]", "{'amount': 5}", "{'text': 'a'}"])
-ARGUMENTS = st.lists(
-    st.builds("{}{}".format, st.sampled_from(["", "", "amount=", "text=", "*", "**"]), VALUES), max_size=2
+# Few of these fail for a reason of their own, so a run's fate turns on which value a name has when it is read.
+BINDINGS = st.sampled_from(
+    [
+        *[("n", "5"), ("n", "900"), ("n", "n - 400")],
+        *[(name, value) for name in ("f", "pay") for value in ("pay", "dict", "f")],
+        *[("t", "tool"), ("t", "max"), ("tool", "max"), ("name", "'pay'"), ("name", "'commit'")],
+    ]
 )
-CALLS = st.builds("{}({})".format, NAMES, ARGUMENTS.map(", ".join))
-SIMPLE = CALLS | st.builds("{} = {}".format, NAMES, VALUES | CALLS)
-WRAPPERS = [
-    "{0}",
-    "{0}",
-    "{0}",
-    "for {1} in [{2}]: {0}",
-    "class A: {0}",
-    "def h({1}={2}): {0}\nh()",
-    "def h():\n global {1}\n {1} = {2}\nh()",
-    "for _ in 'ab': {0}",
-]
-STATEMENTS = st.builds(str.format, st.sampled_from(WRAPPERS), SIMPLE, NAMES, VALUES)
+CALLS = st.sampled_from(["pay(amount=n)", "pay(amount=900)", "f(amount=n)", "f(amount=900)", "t(name, amount=n)"])
+SHAPES = st.sampled_from(
+    [
+        "{name} = {value}\n{call}",
+        "{call}\n{name} = {value}",
+        "for {name} in [{value}]: {call}",
+        "for _ in 'ab': {call}; {name} = {value}",
+        "[{call} for {name} in [{value}]]",
+        "match {value}:\n case {name}: {call}",
+        "class A: {name} = {value}; {call}",
+        "def h({name}={value}): {call}\nh()",
+        "def h():\n global {name}\n {name} = {value}\nh()\n{call}",
+    ]
+)
+STATEMENTS = st.builds(
+    lambda shape, pair, call: shape.format(name=pair[0], value=pair[1], call=call), SHAPES, BINDINGS, CALLS
+)
+OPENINGS = st.sampled_from(["n = 5\nf = pay\n", "n = 900\nf = pay\n", "n = 900\nf = dict\n"])
 
 
-@given(st.lists(STATEMENTS, min_size=1, max_size=5).map("\n".join))
-def test_the_check_agrees_with_a_run(source):
+@given(OPENINGS, st.lists(STATEMENTS, min_size=1, max_size=3).map("\n".join))
+def test_the_check_agrees_with_a_run(opening, body):
     """Every line of these programs is reached, so a run must stop at the latest on the line of a foreseen fault."""
-    source = "f = 'echo'\n" + source + "\ng = 900"
+    source = f"t = tool\nname = 'pay'\n{opening}{body}"
     problem, result = foreseen(source), run(source)
     if problem:
         assert not result.ok
         assert result.problem.span.line <= problem.span.line
-    if not (result.code or "").startswith("E1"):
-        reach = Survey(source, MANIFEST).reach()
-        assert reach.any_tool or {call.tool for call in result.calls} <= reach.tools.keys()
+    reach = Survey(source, MANIFEST).reach()
+    assert reach.any_tool or {call.tool for call in result.calls} <= reach.tools.keys()
 
 
 @pytest.mark.parametrize(
