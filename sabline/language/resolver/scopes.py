@@ -6,6 +6,7 @@ import ast
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from threading import Lock
 from typing import Any, Literal
 
 from sabline.errors import Problem, ProgramError, Span
@@ -72,12 +73,28 @@ def refusal(code: str, node: ast.AST, message: str, substitute: str | None = Non
     return ProgramError(Problem(code, message, substitute, span_of(node)))
 
 
-@contextmanager
-def deep_recursion() -> Iterator[None]:
-    """Room to walk the highest tree that the parser gives."""
-    before = sys.getrecursionlimit()
-    sys.setrecursionlimit(max(before, 12_000))
-    try:
-        yield
-    finally:
-        sys.setrecursionlimit(before)
+class _DeepRecursion:
+    """Room to walk the highest tree that the parser gives. The limit is the process's, and threads may overlap."""
+
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._users = 0
+        self._before = 0
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        with self._lock:
+            if not self._users:
+                self._before = sys.getrecursionlimit()
+                sys.setrecursionlimit(max(self._before, 12_000))
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    sys.setrecursionlimit(self._before)
+
+
+deep_recursion = _DeepRecursion()
