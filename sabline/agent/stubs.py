@@ -1,0 +1,139 @@
+"""A tool as a typed Python stub, with its rules."""
+
+from __future__ import annotations
+
+import json
+import keyword
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from sabline.budget import Budgets
+from sabline.errors import printable
+from sabline.manifest import Tool
+
+Schema = dict[str, Any]
+
+_SCALARS = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "null": "None"}
+_BOUNDS = ("format", "pattern", "minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems")
+_MAX_DEPTH = 10
+_MAX_PARTS = 150
+_MAX_CHOICES = 30
+_DESCRIPTION_WIDTH = 1000
+_NOTE_WIDTH = 240
+
+
+def stub(tool: Tool, name: str | None, budgets: Budgets) -> str:
+    """`name` is the global by which a program reaches the tool, if there is one."""
+    types = _Types(tool.arguments)
+    top = types.resolved(tool.arguments)
+    properties, required = top.get("properties", {}), top.get("required", ())
+    parameters: list[str] = []
+    notes = [_shorten(tool.description, _DESCRIPTION_WIDTH)]
+    unspellable = []
+    after_optional = by_keyword = False
+    for key, schema in properties.items():
+        schema = schema if isinstance(schema, dict) else {}
+        if note := _note(types.resolved(schema) | schema):
+            notes.append(f"{key}: {note}")
+        kind = _Types(tool.arguments).of(schema)
+        if not key.isidentifier() or keyword.iskeyword(key):
+            unspellable.append(f"{_literal(key)}: {kind if key in required else f'NotRequired[{kind}]'}")
+            continue
+        # Positions follow the schema, so from the first that Python cannot spell in that order, names are needed.
+        if not by_keyword and (unspellable or (after_optional and key in required)):
+            by_keyword = True
+            parameters.append("*")
+        after_optional = after_optional or key not in required
+        default = _literal(schema["default"]) if "default" in schema else "..."
+        default = default if len(default) <= _NOTE_WIDTH else "..."
+        parameters.append(f"{key}: {kind}" + ("" if key in required else f" = {default}"))
+    if unspellable:
+        parameters.append(f"**more: {{{', '.join(unspellable)}}}")
+    elif top.get("additionalProperties") or top.get("patternProperties"):
+        parameters.append("**more")
+    elif not properties and (alternatives := types.of(top)) != "dict":
+        parameters.append(f"**more: {alternatives}")
+    if name is None:
+        notes.insert(0, f"Call this one as tool({_literal(tool.name)}, {{...}}).")
+    notes += [f"Rule: {rule}" for rule in budgets.describe(tool.name)]
+    returns = _Types(tool.returns or {}).of(tool.returns or {})
+    head = f"def {name or '_'}({', '.join(parameters)}) -> {returns}:"
+    text = "\n    ".join(_quotable(note) for note in notes if note)
+    raw = "r" if "\\" in text else ""
+    return f'{head}\n    {raw}"""{text}"""' if text else f"{head} ..."
+
+
+class _Types:
+    """Spells the types of one schema. However its references loop or fan out, the text stays short."""
+
+    def __init__(self, root: Schema) -> None:
+        self._root = root
+        self._parts_left = _MAX_PARTS
+
+    def resolved(self, schema: Schema) -> Schema:
+        reference = schema.get("$ref")
+        if not isinstance(reference, str) or not reference.startswith("#"):
+            return schema
+        target: Any = self._root
+        for step in reference.split("/")[1:]:
+            target = target.get(step.replace("~1", "/").replace("~0", "~")) if isinstance(target, dict) else None
+        rest = {key: value for key, value in schema.items() if key != "$ref"}
+        return target | rest if isinstance(target, dict) else rest
+
+    def of(self, schema: Any, depth: int = 0) -> str:
+        self._parts_left -= 1
+        if not isinstance(schema, dict) or depth > _MAX_DEPTH or self._parts_left < 0:
+            return "Any"
+        schema = self.resolved(schema)
+        choices = [schema["const"]] if "const" in schema else schema.get("enum")
+        if choices and len(choices) <= _MAX_CHOICES:
+            return f"Literal[{', '.join(map(_literal, choices))}]"
+        kinds = list(dict.fromkeys(self._alternatives(schema, depth))) or ["Any"]
+        return "Any" if "Any" in kinds else " | ".join(kinds)
+
+    def _alternatives(self, schema: Schema, depth: int) -> Iterator[str]:
+        parts = schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf", ())[:1]
+        if parts and "properties" not in schema and schema.get("type", "object") == "object":
+            yield from (self.of(part, depth + 1) for part in parts)
+            return
+        declared = schema.get("type", "object" if "properties" in schema else [])
+        for kind in [declared] if isinstance(declared, str) else declared:
+            if kind == "array":
+                item = self.of(schema.get("items"), depth + 1)
+                yield "list" if item == "Any" else f"list[{item}]"
+            else:
+                yield self._object(schema, depth) if kind == "object" else _SCALARS.get(kind, "Any")
+
+    def _object(self, schema: Schema, depth: int) -> str:
+        fields = []
+        for key, field in schema.get("properties", {}).items():
+            kind = self.of(field, depth + 1)
+            fields.append(f"{_literal(key)}: {kind if key in schema.get('required', ()) else f'NotRequired[{kind}]'}")
+        if fields:
+            return f"{{{', '.join(fields)}}}"
+        value = self.of(schema.get("additionalProperties"), depth + 1)
+        return "dict" if value == "Any" else f"dict[str, {value}]"
+
+
+def _note(schema: Schema) -> str:
+    # Bounds as wide as JavaScript's integers say nothing.
+    bounds = [f"{key} {schema[key]}" for key in _BOUNDS if key in schema and "9007199254740991" not in str(schema[key])]
+    description = schema.get("description")
+    parts = [description if isinstance(description, str) else "", f"({', '.join(bounds)})" if bounds else ""]
+    return " ".join(_shorten(part, _NOTE_WIDTH) for part in parts if part)
+
+
+def _literal(value: Any) -> str:
+    return printable(json.dumps(value, ensure_ascii=False) if isinstance(value, str) else repr(value))
+
+
+def _shorten(text: str, width: int) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= width else text[: width - 3] + "..."
+
+
+def _quotable(line: str) -> str:
+    """Nothing in a description can end the docstring or the card's code block. Backslashes stay, as in patterns."""
+    line = re.sub(r"`{3,}", "`", re.sub(r'"{3,}', '"', printable(line)))
+    return f"{line} " if line.endswith(('"', "\\")) else line

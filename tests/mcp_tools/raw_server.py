@@ -1,0 +1,74 @@
+"""An MCP server written by hand, which starts at once and can misbehave as no SDK would.
+
+Its one argument is JSON: {"pages": [[tool, ...], ...], "start": how to go wrong, "pids": a file for process ids}.
+"""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+SETTINGS = json.loads(sys.argv[1])
+PAGES = SETTINGS.get("pages", [[]])
+
+
+def send(request, **fields):
+    print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **fields}), flush=True)
+
+
+def record(pid):
+    if "pids" in SETTINGS:
+        with open(SETTINGS["pids"], "a") as file:
+            print(pid, file=file)
+
+
+def hang():
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    time.sleep(120)
+
+
+def call(request, name, arguments):
+    action = arguments.get("do")
+    if action == "die":
+        sys.exit("the last words hold a password")
+    elif action == "hang":
+        hang()
+    elif action == "flood":
+        sys.stdout.write("x" * (65 << 20))
+    elif action == "garble":
+        print('{"jsonrpc": "2.0", "id": ', flush=True)
+    elif action == "spawn":
+        record(subprocess.Popen(["sleep", "120"]).pid)
+        send(request, result={"content": []})
+    elif "error" in arguments:
+        send(request, error=arguments["error"])
+    else:
+        seen = {"name": name, "arguments": arguments, "environment": dict(os.environ), "folder": os.getcwd()}
+        send(request, result=arguments.get("reply", {"content": [], "structuredContent": seen}))
+
+
+record(os.getpid())
+print("a banner, on the wrong stream", flush=True)
+if SETTINGS.get("start") == "die":
+    sys.exit("API_KEY is not set")
+if SETTINGS.get("start") == "hang":
+    hang()
+for line in sys.stdin:
+    request = json.loads(line)
+    parameters = request.get("params") or {}
+    if "id" not in request:
+        continue
+    if request["method"] == "initialize":
+        about = {"capabilities": {"tools": {}}, "serverInfo": {"name": "raw", "version": "1"}}
+        send(request, result={"protocolVersion": "2025-06-18", **about})
+    elif request["method"] == "tools/list" and PAGES:
+        page = int(parameters.get("cursor", 0))
+        following = page if SETTINGS.get("start") == "loop" else page + 1
+        more = {"nextCursor": str(following)} if following < len(PAGES) else {}
+        send(request, result={"tools": PAGES[page], **more})
+    elif request["method"] == "tools/call":
+        call(request, parameters["name"], parameters.get("arguments", {}))
+    else:
+        send(request, error={"code": -32601, "message": "no such method"})

@@ -1,0 +1,77 @@
+"""A server that dies or hangs gives a clear error, and leaves no process behind."""
+
+import json
+import subprocess
+import time
+
+import pytest
+
+from sabline.errors import Refusal, SetupError
+from sabline.hosts.mcp import connect
+from tests.mcp_tools.raw import call, entry, survivors, value
+from tests.office import SABLINE
+
+
+@pytest.fixture
+def pids(tmp_path):
+    return tmp_path / "pids"
+
+
+def server(fields, start_seconds=20):
+    return connect({"mcpServers": {"raw": fields}}, "mcp.json", start_seconds)
+
+
+@pytest.mark.parametrize(
+    ("start", "seconds", "complaint"),
+    [
+        ("die", 20, "exited with status 1(?s:.*)API_KEY is not set"),
+        ("hang", 1, "did not list its tools within 1 seconds"),
+        ("loop", 20, "never ends"),
+    ],
+)
+def test_a_server_that_does_not_start(pids, start, seconds, complaint):
+    with pytest.raises(SetupError, match=f'mcp.json: server "raw" .*{complaint}'):
+        server(entry(start=start, pids=pids), seconds)
+    assert not survivors(pids)
+
+
+def test_one_bad_server_ends_the_good_ones(pids):
+    document = {"mcpServers": {"good": entry(pids=pids), "bad": {"command": "no-such-server --stdio"}}}
+    with pytest.raises(SetupError, match=r"No such file or directory \(its arguments belong in `args`\)"):
+        connect(document, "mcp.json")
+    assert not survivors(pids)
+
+
+@pytest.mark.parametrize(
+    ("action", "fate"),
+    [("die", "exited with status 1"), ("flood", "more than 64 MiB"), ("garble", "cannot be read as JSON-RPC")],
+)
+def test_a_server_that_fails_in_a_call_takes_its_children_along_and_is_started_anew(pids, action, fate):
+    with server(entry(pids=pids)) as host:
+        call(host, do="spawn")
+        with pytest.raises(Refusal, match=f"E324.*the MCP server raw .*{fate}") as raised:
+            call(host, do=action)
+        assert "password" not in str(raised.value)
+        assert not survivors(pids)
+        assert value(host, again=1)["arguments"] == {"again": 1}
+    assert not survivors(pids)
+
+
+def test_a_server_that_hangs_and_ignores_signals(pids):
+    with server(entry(pids=pids)) as host, pytest.raises(Refusal, match=r"E324.*within 0\.3 seconds"):
+        call(host, do="hang", seconds=0.3)
+    assert not survivors(pids, seconds=0)
+    with pytest.raises(Refusal, match="has been closed"):
+        call(host)
+
+
+def test_a_hung_server_does_not_outlive_a_sabline_that_is_killed(tmp_path, pids):
+    (tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": {"raw": entry(pids=pids)}}))
+    (tmp_path / "job.sab").write_text('act(do="spawn")\nprint("hanging")\nact(do="hang")')
+    command = [*SABLINE, "run", "job.sab", "--tools", "mcp.json", "--allow", "all"]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        assert process.stdout.readline() == b"hanging\n"
+        time.sleep(0.3)
+        assert len(survivors(pids, seconds=0)) == 2
+        process.kill()
+    assert not survivors(pids)
