@@ -127,6 +127,8 @@ def contents(iterable: Pair) -> tuple[abc.Sequence[Any], list[int], int]:
 def drained(pair: Pair) -> Pair:
     """An iterator or an iterable object as a list, so that native code need not call back for each item."""
     value = pair[0]
+    if type(value) is range:
+        pay_for_items(min((value.stop - value.start) // value.step, 1 << 62))
     if not isinstance(value, Value) or isinstance(value, List | AnySet | str):
         return pair
     if isinstance(value, Iterator | Container) or class_of(value).find("__iter__"):

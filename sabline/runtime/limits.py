@@ -17,8 +17,11 @@ RECURSION_LIMIT = 6000
 
 
 class Limits:
-    fuel: Iterator[bool]
-    """Yields True once a step, at the speed of C. Loops draw on it with `itertools.compress`."""
+    fuel: Iterator[bool] = repeat(True)
+    """Yields True once a step, at the speed of C. Loops draw on it with `itertools.compress`.
+
+    It is endless until a run starts, so that a module can be loaded just to be looked at.
+    """
     halt: Callable[[str, str], NoReturn]
 
     def start(self, steps: int, memory_bytes: int, halt: Callable[[str, str], NoReturn]) -> None:

@@ -14,7 +14,7 @@ from sabline.runtime.iteration import Iterator, iterate
 from sabline.runtime.limits import reserve, reserve_bits
 from sabline.runtime.natives import adopt, apply
 from sabline.runtime.objects import CLASSES, Builtin, Instance
-from sabline.runtime.values import ATOMS, Container, surface
+from sabline.runtime.values import ATOMS, SHARED_BY_CACHES, Container, surface
 
 Binary = Callable[[Pair, Pair], Pair]
 
@@ -52,6 +52,8 @@ def length(pair: Pair) -> Pair:
     value = pair[0]
     if isinstance(value, Container):
         return len(value), pair[1] | value.shape  # type: ignore[arg-type]
+    if type(value) is tuple:
+        return len(value), pair[1]
     measure = special(pair, "__len__")
     if measure is None:
         return apply(len, [pair])
@@ -196,7 +198,8 @@ equal = COMPARISONS["=="]
 
 
 def identical(left: Pair, right: Pair) -> Pair:
-    return left[0] is right[0], surface(left) | surface(right)
+    a, b = left[0], right[0]
+    return a is b or (type(a) is type(b) and type(a) in SHARED_BY_CACHES and a == b), surface(left) | surface(right)
 
 
 def contained(item: Pair, container: Pair) -> Pair:

@@ -21,7 +21,7 @@ def exact(value: Any) -> Any:
     if isinstance(value, Instance):
         for kind, bare in ((str, str.__str__), (int, int.__index__), (float, float.__float__)):
             if isinstance(value, kind):
-                return bare(value)  # type: ignore[operator]
+                return bare(value)
     return value
 
 

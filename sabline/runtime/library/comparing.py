@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
+from sabline.runtime.calls import call
 from sabline.runtime.flow import Pair, flow
 from sabline.runtime.limits import limits
 from sabline.runtime.operators import COMPARISONS, equal, identical, truth
@@ -48,3 +51,9 @@ class Compared:
 
     def __lt__(self, other: Compared) -> bool:
         return is_less(self.pair, other.pair)
+
+
+def compared_by(key: Pair) -> Callable[[Pair], Compared]:
+    """A native key function for the program's `key=`, which may be None."""
+    flow.steered |= key[1]
+    return Compared if key[0] is None else lambda item: Compared(call(key, item))

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import time
 from datetime import date
+from itertools import repeat
 from typing import Any
 
 from sabline.runtime.classes import define_native
 from sabline.runtime.flow import Pair
 from sabline.runtime.library.adapters import plainly
-from sabline.runtime.library.namedtuples import adopt_namedtuple
+from sabline.runtime.library.namedtuples import adopt_namedtuple, namedtuple_class, new_record
 from sabline.runtime.natives import ADOPTERS
 from sabline.runtime.objects import set_field
 from sabline.runtime.table import by_default_rule
 
 _IsoCalendarDate: Any = type(date.min.isocalendar())
 
-ISO_CALENDAR_DATE = adopt_namedtuple(_IsoCalendarDate)
+ISO_CALENDAR_DATE = namedtuple_class("IsoCalendarDate", ["year", "week", "weekday"], module="datetime")
+ISO_CALENDAR_DATE.from_program = False
+ADOPTERS[_IsoCalendarDate] = lambda parts, label: (new_record(ISO_CALENDAR_DATE, zip(parts, repeat(label))), label)
 define_native(ISO_CALENDAR_DATE, "__repr__", lambda record: repr(_IsoCalendarDate(*record)))
 
 STRUCT_TIME = adopt_namedtuple(time.struct_time)

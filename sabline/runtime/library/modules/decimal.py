@@ -61,7 +61,10 @@ DECIMAL = methods(
 )  # fmt: skip
 DECIMAL.invoke, DECIMAL.pure = by_default_rule(_with_contexts(Decimal)), True
 
-CONTEXT = methods(Context, module="decimal", original=decimal.Context)
+# `dir` leaves these two out, and it is how a name that is left out is told from one that does not exist.
+_WholeContext = type("Context", (decimal.Context,), {"flags": None, "traps": None})
+
+CONTEXT = methods(Context, module="decimal", original=_WholeContext)
 
 _OF_BOTH = (
     "compare", "compare_total", "copy_sign", "exp", "fma", "is_normal", "is_subnormal", "ln", "log10", "logb", "max",

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import heapq
 
-from sabline.runtime.calls import call, integer, type_error, type_name
+from sabline.runtime.calls import integer, type_error, type_name
 from sabline.runtime.flow import FALSE, NONE, TRUE, Pair, blame, steer
 from sabline.runtime.iteration import Iterator, iterate
 from sabline.runtime.library.builtin.ordering import in_order
-from sabline.runtime.library.comparing import Compared, is_less
+from sabline.runtime.library.comparing import compared_by, is_less
 from sabline.runtime.operators import truth
 from sabline.runtime.sequences import List, new_list
 from sabline.runtime.table import function, module
@@ -126,6 +126,4 @@ def nlargest(n: Pair, iterable: Pair, key: Pair = NONE) -> Pair:
 
 @function(MODULE)
 def merge(*iterables: Pair, key: Pair = NONE, reverse: Pair = FALSE) -> Pair:
-    steer(key[1])
-    rank = Compared if key[0] is None else lambda item: Compared(call(key, item))
-    return Iterator(heapq.merge(*map(iterate, iterables), key=rank, reverse=truth(reverse))), 0
+    return Iterator(heapq.merge(*map(iterate, iterables), key=compared_by(key), reverse=truth(reverse))), 0

@@ -11,7 +11,7 @@ from sabline.runtime.calls import call, callee, integer, type_error
 from sabline.runtime.flow import NONE, Pair, steer
 from sabline.runtime.iteration import Iterator, iterate
 from sabline.runtime.library.adapters import exact, option
-from sabline.runtime.library.comparing import Compared
+from sabline.runtime.library.comparing import compared_by
 from sabline.runtime.limits import reserve_items
 from sabline.runtime.objects import CLASSES
 from sabline.runtime.operators import add, truth
@@ -116,10 +116,7 @@ _Group = iterator_type("_grouper", "itertools")
 
 @_kind_of_rows
 def groupby(iterable: Pair, key: Pair = NONE) -> Rows:
-    steer(key[1])
-    groups = itertools.groupby(
-        iterate(iterable), Compared if key[0] is None else lambda item: Compared(call(key, item))
-    )
+    groups = itertools.groupby(iterate(iterable), compared_by(key))
     return itertools.starmap(lambda shared, group: (shared.pair, (_Group(group), 0)), groups)
 
 

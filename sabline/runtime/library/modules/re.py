@@ -14,6 +14,7 @@ from sabline.runtime.library.builtin.numbers import INT
 from sabline.runtime.limits import limits, reserve
 from sabline.runtime.natives import apply
 from sabline.runtime.table import Computed, by_default_rule, function, iterator_type, method, methods, module
+from sabline.runtime.values import SHARED_BY_CACHES
 
 _WITHOUT_DEBUG = ~int(re.DEBUG)
 """That flag would print past the door."""
@@ -46,6 +47,7 @@ MODULE = module(
     exceptions=["error"],
 )  # fmt: skip
 
+SHARED_BY_CACHES.add(re.Pattern)
 COPIED_FIELDS[re.error] = ["msg", "pattern", "pos", "lineno", "colno"]
 
 

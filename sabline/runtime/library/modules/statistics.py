@@ -24,7 +24,7 @@ NORMAL_DIST = methods(
 NORMAL_DIST.invoke, NORMAL_DIST.pure = by_default_rule(plainly(statistics.NormalDist)), True
 add_plain(NORMAL_DIST, statistics.NormalDist, ["from_samples"], drain=True)
 
-adopt_namedtuple(statistics.LinearRegression)  # type: ignore[attr-defined]
+adopt_namedtuple(statistics.LinearRegression)
 
 MODULE = module(statistics, draining=["mode", "multimode"], classes=[NORMAL_DIST], exceptions=["StatisticsError"])
 

@@ -7,7 +7,7 @@ import zoneinfo
 from functools import cache
 from typing import Any
 
-import tzdata
+import tzdata  # type: ignore[import-untyped]
 
 from sabline.runtime.library.adapters import exact, native_function
 from sabline.runtime.library.modules.datetime import TZINFO, ZONE_METHODS
