@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -32,6 +33,7 @@ def run_matrix(
             outcomes.append(work(case))
             progress.advance()
         return outcomes
+    others = set(multiprocessing.active_children())
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _inherit, (work, cases))
     try:
         futures = [pool.submit(_run_inherited, index) for index in range(len(cases))]
@@ -39,6 +41,10 @@ def run_matrix(
             future.result()
             progress.advance()
         return [future.result() for future in futures]
+    except BaseException:
+        for job in set(multiprocessing.active_children()) - others:
+            job.terminate()
+        raise
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -50,7 +56,8 @@ def usable_cores() -> int:
 def _inherit(work: Callable[[Any], Any], cases: Sequence[Any]) -> None:
     global _inherited
     _inherited = work, cases
-    # Ctrl-C reaches the whole process group. The parent alone answers it, by cancelling what has not begun.
+    gc.freeze()  # Else each collection would walk, and so copy, all that the parent had loaded.
+    # Ctrl-C reaches the whole process group. The parent alone answers it, by ending the jobs.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 

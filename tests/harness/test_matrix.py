@@ -1,4 +1,6 @@
+import multiprocessing
 import os
+import time
 
 import pytest
 
@@ -28,6 +30,14 @@ def test_an_error_keeps_its_problem(jobs):
     with pytest.raises(SetupError) as raised:
         run_matrix(work, [7, 7, 7], jobs=jobs)
     assert raised.value.problem == Problem("E202", "case 7")
+
+
+def test_an_error_ends_the_cases_that_are_running():
+    started = time.monotonic()
+    with pytest.raises(ZeroDivisionError):
+        run_matrix(lambda seconds: time.sleep(seconds) or 1 / seconds, [100, 0, 100, 100], jobs=2)
+    assert time.monotonic() - started < 50
+    assert not multiprocessing.active_children()
 
 
 def test_a_log_gets_ten_lines_of_progress(capsys):
