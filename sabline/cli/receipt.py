@@ -45,7 +45,7 @@ def show(
     unmask: Annotated[bool, typer.Option("--unmask", help="Show strings that look like credentials.")] = False,
     last: Last = None,
 ) -> None:
-    """Print a receipt as a timeline, or write it as one self-contained page."""
+    """Print a timeline, or write a self-contained page."""
     from sabline.receipts.story import tell
     from sabline.receipts.timeline import masked_note, timeline
 
@@ -71,7 +71,10 @@ def replay(
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Run the program again on the recorded replies, with no tools, and name the first difference."""
+    """Run the program again on the recorded replies.
+
+    No tool is called. It names the first difference or, with --budget, says whether that budget allows the run.
+    """
     from sabline.review.replay import replay as replay_recording
 
     outcome = replay_recording(read(receipt), budget or ())

@@ -139,6 +139,10 @@ def _parse(text: bytes, number: int) -> Line:
         where = ".".join(map(str, fault["loc"][1:])) or "event"
         raise _Edited(f"line {number} is not as Sabline writes it: see `{where}`") from None
     except (ValueError, RecursionError):
+        # A tool can send what no parser here takes, such as endless nesting. That must not spoil the receipt.
+        head, has_result, _ = text.partition(b',"result":')
+        if has_result and head.startswith(b'{"event":"reply"'):
+            return _parse(head + b',"withheld":["result"]}', number)
         raise _Edited(f"line {number} is not JSON") from None
 
 

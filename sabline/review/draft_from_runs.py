@@ -99,7 +99,9 @@ class _Draft:
         self._subjects = {}
         for tool, arguments in self._proposals.items():
             calls = max(sum(exchange.call.tool == tool for exchange in session) for session in self._sessions)
-            lines += [f"  {_flow(tool)}:", f"    calls: {calls}"]
+            verdicts = {each.call.verdict for session in self._sessions for each in session if each.call.tool == tool}
+            approved = "  # a person approved this when it was recorded; here nobody is asked"
+            lines += [f"  {_flow(tool)}:" + approved * ("approved" in verdicts), f"    calls: {calls}"]
             if arguments is None or not (arguments or self._tools[tool].parameters):
                 continue
             lines.append("    args:" if arguments else "    args: {}")

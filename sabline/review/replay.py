@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, Literal, NamedTuple, NoReturn
 
 from sabline.budget import Budgets, BudgetText, load_budgets
-from sabline.errors import Problem, Refusal, SetupError
+from sabline.errors import CODES, Problem, Refusal, SetupError
 from sabline.events import Call, Question, Reply, Result
 from sabline.hosts import LocalHost
 from sabline.receipts import lines
@@ -112,12 +112,20 @@ class _Follower(Recorder):
         self._expected = deque(step for step in run.steps if not (self._other_budget and isinstance(step, asked)))
         self._expected += [run.end] if run.end else []
         self._cut_short = False
-        result = session.run(run.start.program, filename=run.start.filename)
+        result = session.run(run.start.program, filename=run.start.filename, vet=lambda _: self._foreseen(run))
         if result.code == "E333" and not self._found:
             self._found = self._verdict("refused" if self._other_budget else "differs", "the session is closed")
         if self._found and self._found.verdict == "refused":
             return self._found._replace(refusal=result)
         return self._found
+
+    def _foreseen(self, run: Run) -> Problem | None:
+        """Preflight refuses a program before it begins. Running it now would make calls that were never made."""
+        code = run.end.code if run.end and not run.steps else None
+        if code == "E107" or (code in CODES and code.startswith("E3") and not self._other_budget):
+            self._notes.append(f"run {self._run_number} did nothing before {code}, and was not run again")
+            return Problem(code, "as recorded")
+        return None
 
     def conclusion(self) -> Replay:
         calls = f"{self._calls:,} call{'s' * (self._calls != 1)}"
@@ -143,13 +151,14 @@ class _Follower(Recorder):
                 self._differ(f"{_name_of(fields, event)} differs in `{name}`", recorded[name], fields[name])
 
     def _goes_on_under_the_other_budget(self, event: str, fields: Fields) -> bool:
+        upcoming = self._expected[0] if self._expected else None
         if event == "question":
-            upcoming = self._expected[0] if self._expected else None
             if not (isinstance(upcoming, lines.CallLine) and upcoming.verdict == "approved"):
                 self._questions.append(f"call {fields['id']} ({fields['tool']}): {fields['reason'] or 'withheld'}")
             return False
         if event == "call" and fields["verdict"] not in ("allowed", "approved"):
-            self._found = self._verdict("refused", f"this budget refuses call {fields['id']} ({fields['tool']})")
+            again = ", as the recorded one did" * (isinstance(upcoming, lines.CallLine) and not upcoming.went_out)
+            self._found = self._verdict("refused", f"this budget refuses call {fields['id']} ({fields['tool']}){again}")
         elif event == "end" and (fields["code"] or "").startswith(_A_BUDGETS_CODES):
             self._found = self._verdict("refused", f"this budget ends the run with {fields['code']}")
         return not self._found
@@ -159,7 +168,7 @@ class _Follower(Recorder):
         assert isinstance(reply, lines.ReplyLine)
         self._calls += 1
         if reply.withheld:
-            message = f"all agrees up to call {call.id} ({call.tool}), whose reply holds a secret and was withheld"
+            message = f"all agrees up to call {call.id} ({call.tool}), whose reply was withheld"
             self._stop(self._verdict("withheld", message))
         if reply.error is not None:
             return Reply(error=reply.error, cost=reply.cost)

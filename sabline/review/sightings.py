@@ -101,7 +101,7 @@ class _Given:
 
     def note(self, root: Selector, value: Any) -> None:
         for path, leaf in _leaves(value, root.path):
-            selector = root._replace(path=path)
+            selector = Selector(root.source, path, root.is_tool)
             if _key(leaf) in self._wanted:
                 self._places.setdefault(_key(leaf), {})[selector] = None
             if isinstance(leaf, str):
@@ -146,4 +146,8 @@ def _holds_words(text: str, words: str) -> bool:
 
 
 def _key(value: Any) -> str:
+    if type(value) is int:
+        return str(value)
+    if type(value) is str:
+        return '"' + value
     return json.dumps(int(value) if isinstance(value, float) and value.is_integer() else value, sort_keys=True)

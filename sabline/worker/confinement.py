@@ -13,7 +13,7 @@ from sabline.worker.limits import set_standing_limits
 from sabline.worker.wire import LEVELS
 
 # These link to libraries outside Python's folders. Loading them now means that the worker need not read there.
-_LINKED_EXTENSIONS = ("_hashlib", "_blake2", "_decimal", "_uuid", "binascii", "zlib", "_bz2", "_lzma", "_zstd")
+_LINKED_EXTENSIONS = ("_hashlib", "_blake2", "_decimal", "binascii", "zlib")
 _NOT_THE_LIBRARY = frozenset({"site-packages", "dist-packages", "sitecustomize.py"})
 
 

@@ -90,13 +90,13 @@ class _Template:
             os.close(descriptor)
         return _last_line(complaint) or "this process has too many open files"
 
-    def stop(self) -> None:
+    def stop(self, is_stuck: bool) -> None:
         """A warm template ends and reaps its workers when the socket closes. A cold one is not waited for."""
         try:
-            if self.is_warm:
+            if self.is_warm and not is_stuck:
                 self.control.shutdown(_socket.SHUT_RDWR)
             elif os.waitpid(self.pid, os.WNOHANG)[0] == 0:  # Still our child, so the id is not another's.
-                os.kill(self.pid, _signal.SIGTERM)
+                os.kill(self.pid, _signal.SIGKILL if is_stuck else _signal.SIGTERM)
             os.waitpid(self.pid, 0)
         except OSError:
             pass  # It is gone already, or the host reaps its children by itself.
@@ -128,7 +128,7 @@ def take_worker() -> list[int]:
                 _template = _template or _Template()
                 taken = _template.take()
             except (OSError, LaunchError) as error:
-                stop()
+                stop(is_stuck=isinstance(error, TimeoutError))
                 if isinstance(error, TimeoutError):
                     raise LaunchError(f"the template process was not ready in {START_SECONDS:g} seconds") from None
                 taken = str(error)
@@ -137,12 +137,12 @@ def take_worker() -> list[int]:
         raise LaunchError(taken)
 
 
-def stop() -> None:
+def stop(is_stuck: bool = False) -> None:
     """End the template and every worker."""
     global _template
     template, _template = _template, None
     if template:
-        template.stop()
+        template.stop(is_stuck)
 
 
 def _location(package: str) -> str:

@@ -1,6 +1,5 @@
-"""The examples of docs/receipts.md, run as they stand, and the tests that docs/threat-model.md names."""
+"""The examples of docs/receipts.md, run as they stand."""
 
-import ast
 import os
 import re
 import shutil

@@ -97,6 +97,10 @@ def test_the_draft_always_allows_the_run(tmp_path_factory, values, through_a_too
     assert run_office(program, budget=text, replies=replies).problem is None
 
 
+def test_an_approval_that_the_draft_drops_is_pointed_out(tmp_path):
+    assert "commit:  # a person approved" in draft_of(tmp_path, "commit('a')", budget=BUDGET, answers=[True])
+
+
 def test_an_edited_receipt_is_not_learnt_from(tmp_path):
     path, _ = record(tmp_path, REPLY_TO_ANN)
     path.write_text(path.read_text().replace("ann@", "eve@"))

@@ -9,7 +9,7 @@ from sabline.receipts.reader import read
 from sabline.review.replay import replay
 from sabline.session import run
 from tests.cli.running import sabline
-from tests.office import MANIFEST
+from tests.office import MANIFEST, run_office_cli
 from tests.receipts.recording import BUDGET, REPLY_TO_ANN, WRITE_TO_EVE, forge, lines_of, record
 
 EVERYTHING = """
@@ -50,6 +50,12 @@ def test_the_first_difference_is_named(tmp_path, edit, says, replayed):
     assert outcome.verdict == "differs"
     assert says in outcome.message
     assert replayed in outcome.replayed and replayed not in outcome.recorded
+
+
+def test_a_run_that_was_refused_before_it_began_replays_so(tmp_path):
+    for flags in ([], ["--preflight"]):
+        run_office_cli("inbox(); pay(amount=1)", *flags, "--receipt", f"{tmp_path}/", budget=BUDGET)
+    assert sorted(replay(read(path))[::2][:2] for path in tmp_path.iterdir()) == [("same", 0), ("same", 1)]
 
 
 def test_a_withheld_value_stops_it(tmp_path):
@@ -103,7 +109,7 @@ def test_another_budget_is_held_to_effects_and_limits_too(tmp_path):
 
 def test_another_budget_that_admits_the_refused_call_says_so(tmp_path):
     path, _ = record(tmp_path, WRITE_TO_EVE)
-    assert under(path, BUDGET).refusal.code == "E330"
+    assert under(path, BUDGET).message == "this budget refuses call 5 (send_email), as the recorded one did"
     outcome = under(path, BUDGET.replace("{vouched_by: [task, contacts.email]}", "any"))
     assert outcome.verdict == "allowed" and "also admits call 5" in outcome.message
 

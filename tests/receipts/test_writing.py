@@ -105,6 +105,13 @@ def test_a_reply_keeps_to_one_line(tmp_path):
     assert (recording.state, recording.runs[0].steps[1].result) == ("intact", {"a": "\u2028\ud800"})
 
 
+@pytest.mark.parametrize("text", [b"[" * 50_000 + b"]" * 50_000, b"9" * 5000], ids=["deep", "long"])
+def test_a_reply_that_cannot_be_parsed_does_not_spoil_the_receipt(tmp_path, text):
+    host = LocalHost(MANIFEST, lambda call: Reply(text))
+    result = sabline.run("page()", host, allow="tool", receipt=tmp_path / "run.jsonl")
+    assert read(tmp_path / "run.jsonl", result.receipt_sha256).state == "intact"
+
+
 @pytest.mark.parametrize(
     "program",
     [

@@ -186,6 +186,16 @@ def test_a_template_that_cannot_start_says_why(boot):
         Worker()
 
 
+def test_a_template_that_hangs_is_given_up_on(boot, monkeypatch):
+    boot("import time; time.sleep(60)")
+    monkeypatch.setattr(launch, "START_SECONDS", 0.2)
+    launch.prestart()
+    template = launch._template.pid
+    with pytest.raises(SetupError, match=r"E206.*not ready in 0\.2 seconds"):
+        Worker()
+    assert all_end([template], seconds=0)
+
+
 def test_a_system_without_fork_gets_a_clear_error(boot, monkeypatch):
     monkeypatch.delattr(os, "fork")
     launch.prestart()
