@@ -11,6 +11,7 @@ from sabline.labels import Doors
 VERDICTS = ("E310", "E320", "E323", "E331", "E321", "E330", "E322", "E332")
 """The door's codes, in the order in which they are checked."""
 
+_LONGEST_COMPLAINT = 400
 _EFFECT_NAMES = {"io": "`print`", "clock": "reading the clock", "rand": "randomness"}
 
 
@@ -40,10 +41,9 @@ class Finding(NamedTuple):
 
 
 def from_objection(objection: Objection, tool: str, path: tuple[str, ...], asks: bool, waivable: bool) -> Finding:
+    complaint = objection.complaint[:_LONGEST_COMPLAINT] + "…" * (len(objection.complaint) > _LONGEST_COMPLAINT)
     subject = f"`{'.'.join(path)}` in this call of {tool}"
-    message = (
-        f"nothing vouches for {subject}" if objection.complaint == NOT_VOUCHED else f"{subject} {objection.complaint}"
-    )
+    message = f"nothing vouches for {subject}" if complaint == NOT_VOUCHED else f"{subject} {complaint}"
     in_file = objection.clause.citation.line is not None
     waiver = "add `otherwise: ask`" if in_file and waivable else None
 

@@ -96,22 +96,20 @@ CALLS = [{}, *({name: value} for name in "ab" for value in VALUES), *({"a": v, "
 histories = st.lists(st.tuples(st.sampled_from(["read", "act", "vault"]), st.sampled_from(CALLS)), max_size=3)
 
 
-def assert_no_wider(inner, outer, history):
-    """After each step of a history, every call of a fixed list is put to both, with each door that is in hand."""
+def assert_no_wider(inner, outer, history, steers=True):
+    """After a history, each call of a fixed list is put to both, with the doors that are in hand in turn."""
     inner, outer = (Desk(*side, manifest=WORLD, task=TASK_TEXT) for side in (inner, outer))
     doors = [TASK]
-    for step in [*history, None]:
-        for name in ("read", "act"):
-            for n, arguments in enumerate(CALLS):
-                sources = dict.fromkeys(arguments, doors[n % (len(doors) + 1) :][:1])
-                verdicts = [desk.judge(name, arguments, sources) for desk in (inner, outer)]
-                assert OPENNESS.get(verdicts[0], 0) <= OPENNESS.get(verdicts[1], 0), (name, arguments, verdicts)
-        if step:
-            if inner.call(*step, steered_by=doors[2:3], reply=REPLY) in OPENNESS:
-                assert outer.call(*step, steered_by=doors[2:3], reply=REPLY) in OPENNESS
-                doors += [inner.door, inner.door.below("k"), inner.door.below("j")]
-            else:
-                outer.judge(*step, steered_by=doors[2:3])
+    for step in history:
+        steered_by = doors[2:3] if steers else []
+        if inner.call(*step, steered_by=steered_by, reply=REPLY) in OPENNESS:
+            assert outer.call(*step, steered_by=steered_by, reply=REPLY) in OPENNESS
+            doors += [inner.door, inner.door.below("k"), inner.door.below("j")]
+    for name in ("read", "act"):
+        for n, arguments in enumerate(CALLS):
+            sources = dict.fromkeys(arguments, doors[n % (len(doors) + 1) :][:1])
+            if openness := OPENNESS.get(inner.judge(name, arguments, sources)):
+                assert openness <= OPENNESS.get(outer.judge(name, arguments, sources), 0), (name, arguments, sources)
 
 
 @given(budgets.filter(loads), budgets.filter(loads), histories)
@@ -144,11 +142,11 @@ def edits(draw):
     return old, new
 
 
-def assert_diff_is_sound(old, new, history, manifest):
+def assert_diff_is_sound(old, new, history, manifest, steers=True):
     for before, after in ((old, new), (new, old)):
         changes = compare(*(load_budgets(manifest, budget_text(side)) for side in (before, after)))
         if all(change.kind == "narrower" for change in changes):
-            assert_no_wider([after], [before], history)
+            assert_no_wider([after], [before], history, steers)
 
 
 @given(edits().filter(lambda pair: loads(pair[1])), histories, st.sampled_from([WORLD, None]))
@@ -156,14 +154,31 @@ def test_when_diff_says_not_wider_no_call_passes_new_and_fails_old(pair, history
     assert_diff_is_sound(*pair, history, manifest)
 
 
-one_argument = mapping(dict.fromkeys(["a", "b", "a.k"], argument), 1).map(
-    lambda args: {"tools": {"read": "allow", "act": {"args": args}}}
+flags = st.fixed_dictionaries({}, optional={"optional": st.just(True), "total": small, "otherwise": asks})
+near_argument = st.builds(dict.__or__, st.sampled_from([{}, {"max": 1}, {"max": 2}]), flags)
+near_args = mapping(dict.fromkeys(["a", "b", "a.k"], near_argument), 2)
+
+
+@given(near_args, near_args, st.lists(st.sampled_from([{}, {"otherwise": "ask"}]), min_size=2, max_size=2))
+def test_diff_is_sound_on_how_arguments_are_named(old, changed, waivers):
+    def budget(args, waiver):
+        return {"tools": {"read": "allow", "act": {"args": args} | waiver}}
+
+    toggled = {name: rules | {"optional": not rules.get("optional")} for name, rules in old.items()}
+    for new in (changed, old | changed, toggled):
+        assert_diff_is_sound(budget(old, waivers[0]), budget(new, waivers[1]), [], WORLD)
+
+
+with_secrets = mapping({"s": secret, "t": secret}, 2).map(
+    lambda secrets: {"tools": dict.fromkeys(WORLD.tools, "allow"), "secrets": secrets}
 )
 
 
-@given(one_argument.filter(loads), one_argument.filter(loads))
-def test_diff_is_sound_between_unlike_arguments(old, new):
-    assert_diff_is_sound(old, new, [], WORLD)
+@given(with_secrets.filter(loads), with_secrets.filter(loads))
+def test_both_laws_hold_for_secrets(old, new):
+    history = [("read", {"a": "a"}), ("vault", {})]
+    assert_diff_is_sound(old, new, history, WORLD, steers=False)
+    assert_no_wider([old, new], [old], history, steers=False)
 
 
 one_rule = st.sampled_from(sorted(RULES)).flatmap(lambda key: st.fixed_dictionaries({key: RULES[key]}))
@@ -189,13 +204,15 @@ def test_a_rule_that_implies_another_passes_nothing_more(forms):
 amounts = st.integers(-5, 50) | st.decimals(-1, 20, places=2).map(float) | st.floats()
 
 
-@given(small, st.integers(0, 8), st.integers(0, 60), st.lists(amounts | st.lists(amounts, max_size=3), max_size=30))
-def test_no_sequence_of_calls_passes_a_count_or_a_total(cost, calls, total, values):
+@given(
+    small, small, st.integers(0, 8), st.integers(0, 60), st.lists(amounts | st.lists(amounts, max_size=3), max_size=30)
+)
+def test_no_sequence_of_calls_passes_a_count_or_a_total(cost, granted, calls, total, values):
     rules = {"calls": calls * 3, "otherwise": "ask", "args": {"a": {"total": total, "max": 5}}}
-    desk = Desk({"limits": {"cost": cost}, "tools": {"act": rules}}, manifest=WORLD, allow="tool@20")
+    desk = Desk({"limits": {"cost": cost}, "tools": {"act": rules}}, manifest=WORLD, allow=f"tool:act@{granted * 5}")
     sent = [value for n, value in enumerate(values) if desk.call("act", {"a": value}, failed=n % 2) in OPENNESS]
     items = [Fraction(repr(item)) for value in sent for item in (value if isinstance(value, list) else [value])]
-    assert len(sent) <= min(calls * 3, 20, cost * 10)
+    assert len(sent) <= min(calls * 3, granted * 5, cost * 10)
     assert all(item >= 0 for item in items) and sum(items) <= total
 
 

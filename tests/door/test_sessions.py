@@ -71,3 +71,13 @@ def test_a_long_loop_does_not_make_a_secret_public_or_the_reverse():
     assert run_office(reads + "commit(texts[-2])", budget=SECRETS).calls[-1].sources == {"message": ["read_file#*"]}
     assert run_office(reads + "commit(texts[-2])", budget=SECRETS).ok
     assert run_office(reads + "commit(texts[-1])", budget=SECRETS).code == "E331"
+
+
+@pytest.mark.parametrize(("depth", "width"), [(1, 5000), (30, 1), (3, 300)])
+def test_a_secret_field_stays_secret_however_deep_or_crowded_its_place(depth, width):
+    reply = "hunter2"
+    for _ in range(depth):
+        reply = {f"n{n}": n for n in range(width)} | {"k": reply}
+    budget = f"version: 1\ntools: {{page: allow, sink: allow}}\nsecrets: {{s: {{doors: [page{'.k' * depth}]}}}}"
+    for program in ("sink(page())", f"sink(page(){'[K]' * depth})", "sink(list(page().values())[-1])"):
+        assert run_office(f"K = 'k'\n{program}", budget=budget, replies={"page": {"result": reply}}).code == "E331"

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from sabline.budget.data import amount, identity, is_number, quoted, written
-from sabline.budget.model import Clause
+from sabline.budget.model import Amount, Clause
 from sabline.budget.patterns import Pattern
 from sabline.budget.rules.base import NUMBER, SCALAR, TEXT, Evidence, Objection, Rule, either
 
@@ -143,9 +143,10 @@ class Regex(TextMatch):
         return "the expression " + either(f"`{expression}`" for expression in self.expressions)
 
 
-class Min(Rule):
-    key = "min"
+class Bound(Rule):
     types = NUMBER
+    within: ClassVar[str]
+    beyond: ClassVar[str]
 
     def __init__(self, clause: Clause, limit: int | float) -> None:
         super().__init__(clause)
@@ -154,37 +155,32 @@ class Min(Rule):
     def item_objection(self, item: Any, evidence: Evidence) -> Objection | None:
         if not is_number(item):
             return self._object("is not a number", item)
-        if amount(item) < self.limit:
-            return self._object(f"is less than {self.limit}", item, f"write `min: {quoted(item)}`")
+        if not self._admits(amount(item)):
+            return self._object(f"is {self.beyond} {self.limit}", item, f"write `{self.key}: {quoted(item)}`")
         return None
 
     def describe(self) -> str:
-        return f"is at least {self.limit}"
+        return f"is {self.within} {self.limit}"
 
     def implies(self, other: Rule) -> bool:
-        return isinstance(other, Min) and self.limit >= other.limit
+        return isinstance(other, type(self)) and other._admits(self.limit)
+
+    @abstractmethod
+    def _admits(self, number: Amount) -> bool: ...
 
 
-class Max(Rule):
-    key = "max"
-    types = NUMBER
+class Min(Bound):
+    key, within, beyond = "min", "at least", "less than"
 
-    def __init__(self, clause: Clause, limit: int | float) -> None:
-        super().__init__(clause)
-        self.limit = amount(limit)
+    def _admits(self, number: Amount) -> bool:
+        return number >= self.limit
 
-    def item_objection(self, item: Any, evidence: Evidence) -> Objection | None:
-        if not is_number(item):
-            return self._object("is not a number", item)
-        if amount(item) > self.limit:
-            return self._object(f"is more than {self.limit}", item, f"write `max: {quoted(item)}`")
-        return None
 
-    def describe(self) -> str:
-        return f"is at most {self.limit}"
+class Max(Bound):
+    key, within, beyond = "max", "at most", "more than"
 
-    def implies(self, other: Rule) -> bool:
-        return isinstance(other, Max) and self.limit <= other.limit
+    def _admits(self, number: Amount) -> bool:
+        return number <= self.limit
 
 
 class MaxLength(Rule):
