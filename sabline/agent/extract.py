@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Awaitable, Callable
+from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -32,7 +33,7 @@ class NotExtracted(Exception):
 
 def extractor(model: str | Model) -> Callable[[str, dict[str, Any]], Awaitable[Any]]:
     """The tool `extract`, to be given to a session like any other function."""
-    reader = load_model(model)
+    reader = cache(lambda: load_model(model))  # Late, so that a budget can be checked with no key at hand.
 
     async def extract(text: str, shape: dict[str, Any]) -> Any:
         """Have a second model read `text` and fill in `shape`, which is a dataclass or a JSON Schema.
@@ -45,8 +46,8 @@ def extractor(model: str | Model) -> Callable[[str, dict[str, Any]], Awaitable[A
         messages = [Message("system", _INSTRUCTIONS + schema), Message("user", text or "(empty)")]
         for _ in range(_ATTEMPTS):
             try:
-                reply = (await reader.complete(messages, REPLY_TOKENS)).text.strip()
-            except ModelError as error:
+                reply = (await reader().complete(messages, REPLY_TOKENS)).text.strip()
+            except (ModelError, SetupError) as error:
                 raise NotExtracted(error.problem.message) from None
             if reply.strip('"`.') == _NOT_FOUND:
                 raise NotExtracted("the text does not hold what the shape requires")

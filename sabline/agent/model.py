@@ -69,7 +69,7 @@ class Metered(NamedTuple):
 
 
 def load_model(model: str | Model, timeout: float = MODEL_TIMEOUT) -> Model:
-    """Text is a name as Pydantic AI spells it, such as `openai:gpt-5`. Raises SetupError."""
+    """Text is a name as Pydantic AI spells it: PROVIDER:NAME. Raises SetupError."""
     if not isinstance(model, str):
         return model
     try:

@@ -31,7 +31,7 @@ class ProviderModel:
         except ImportError as error:
             raise SetupError(Problem("E205", f"the model {name} needs a package", _one_line(error))) from None
         except Exception as error:  # Each provider has its own for a missing key or a bad address.
-            advice = None if ":" in name else "write PROVIDER:NAME, such as openai:gpt-5"
+            advice = None if ":" in name else "write PROVIDER:NAME, with a provider such as openai"
             raise SetupError(Problem("E208", f"{name} cannot be used: {_one_line(error)}", advice)) from None
 
     async def complete(self, messages: Sequence[Message], max_tokens: int) -> Completion:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from sabline.errors import Problem
 from sabline.events import Result, Start
+from sabline.labels import TASK
 
 if TYPE_CHECKING:
     from sabline.session import Session
@@ -28,7 +29,9 @@ class Runner:
         from sabline.review.preflight import preflight
 
         session = self.session
-        return preflight(program, session.manifest, session.budgets, defined=self._defined, task=session.task)
+        # Checks are free, so they must not say which words a secret task holds.
+        task = None if session.doorkeeper.holds_secret([TASK]) else session.task
+        return preflight(program, session.manifest, session.budgets, defined=self._defined, task=task)
 
     async def run(self, program: str) -> Result:
         def vet(start: Start) -> Problem | None:

@@ -81,38 +81,42 @@ class _Types:
         rest = {key: value for key, value in schema.items() if key != "$ref"}
         return target | rest if isinstance(target, dict) else rest
 
-    def of(self, schema: Any, depth: int = 0) -> str:
+    def of(self, schema: Any, within: tuple[str, ...] = ()) -> str:
+        """`within` has an item for each enclosing schema: the reference that led to it, if one did."""
         self._parts_left -= 1
-        if not isinstance(schema, dict) or depth > _MAX_DEPTH or self._parts_left < 0:
+        if not isinstance(schema, dict) or len(within) > _MAX_DEPTH or self._parts_left < 0:
             return "Any"
-        schema = self.resolved(schema)
+        reference = str(schema.get("$ref", ""))
+        if reference and reference in within:
+            return "Any"
+        schema, within = self.resolved(schema), (*within, reference)
         choices = [schema["const"]] if "const" in schema else schema.get("enum")
         if choices and len(choices) <= _MAX_CHOICES:
             return f"Literal[{', '.join(map(_literal, choices))}]"
-        kinds = list(dict.fromkeys(self._alternatives(schema, depth))) or ["Any"]
+        kinds = list(dict.fromkeys(self._alternatives(schema, within))) or ["Any"]
         return "Any" if "Any" in kinds else " | ".join(kinds)
 
-    def _alternatives(self, schema: Schema, depth: int) -> Iterator[str]:
+    def _alternatives(self, schema: Schema, within: tuple[str, ...]) -> Iterator[str]:
         parts = schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf", ())[:1]
         if parts and "properties" not in schema and schema.get("type", "object") == "object":
-            yield from (self.of(part, depth + 1) for part in parts)
+            yield from (self.of(part, within) for part in parts)
             return
         declared = schema.get("type", "object" if "properties" in schema else [])
         for kind in [declared] if isinstance(declared, str) else declared:
             if kind == "array":
-                item = self.of(schema.get("items"), depth + 1)
+                item = self.of(schema.get("items"), within)
                 yield "list" if item == "Any" else f"list[{item}]"
             else:
-                yield self._object(schema, depth) if kind == "object" else _SCALARS.get(kind, "Any")
+                yield self._object(schema, within) if kind == "object" else _SCALARS.get(kind, "Any")
 
-    def _object(self, schema: Schema, depth: int) -> str:
+    def _object(self, schema: Schema, within: tuple[str, ...]) -> str:
         fields = []
         for key, field in schema.get("properties", {}).items():
-            kind = self.of(field, depth + 1)
+            kind = self.of(field, within)
             fields.append(f"{_literal(key)}: {kind if key in schema.get('required', ()) else f'NotRequired[{kind}]'}")
         if fields:
             return f"{{{', '.join(fields)}}}"
-        value = self.of(schema.get("additionalProperties"), depth + 1)
+        value = self.of(schema.get("additionalProperties"), within)
         return "dict" if value == "Any" else f"dict[str, {value}]"
 
 

@@ -1,6 +1,7 @@
 """`sabline agent`."""
 
 import asyncio
+import warnings
 from typing import Annotated
 
 import typer
@@ -21,7 +22,7 @@ from sabline.session.settings import ASK_TIMEOUT, TOOL_TIMEOUT
 
 def command(
     task: Annotated[str, typer.Argument(metavar="TASK", help="What to do, in words. Programs read it as `task`.")],
-    model: Annotated[str, typer.Option("--model", metavar="MODEL", help="PROVIDER:NAME, such as openai:gpt-5.")],
+    model: Annotated[str, typer.Option("--model", metavar="MODEL", help="As Pydantic AI names it: PROVIDER:NAME.")],
     tools: options.Tools = None,
     allow: options.Allow = None,
     deny: options.Deny = None,
@@ -55,6 +56,7 @@ def command(
     """
     printer = Printer(claim_stdout())
     values = parse_inputs(inputs)
+    warnings.showwarning = lambda message, *_: warn(str(message))  # Such as that a model is being retired.
     writer = load_model(model, model_timeout)
     meter = Meter(max_tokens)
     extract = extractor(Metered(load_model(extract_model, model_timeout) if extract_model else writer, meter))

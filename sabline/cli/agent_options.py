@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from sabline.agent import extractor
+from sabline.agent import Model, extractor
 from sabline.errors import Problem, SetupError
 from sabline.hosts import Host, load_tools
 from sabline.hosts.combined import CombinedHost
@@ -20,7 +20,7 @@ Receipts = Annotated[
 ]
 
 
-def load_with_extract(tools: list[str] | None, extract_model: str | None) -> Host:
+def load_with_extract(tools: list[str] | None, extract_model: str | Model | None) -> Host:
     return load_tools([*(tools or ()), extractor(extract_model)] if extract_model else tools)
 
 

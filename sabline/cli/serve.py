@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from sabline.agent.model import load_model
 from sabline.cli import agent_options, options
 from sabline.cli.common import claim_stdin, claim_stdout, warn
 from sabline.errors import Problem, SetupError, missing_extra
@@ -46,7 +47,8 @@ def command(
             raise SetupError(Problem("E204", f"--directory {directory}: {(error.strerror or '').lower()}")) from None
     from sabline.agent.server import Connection
 
-    with agent_options.load_with_extract(tools, extract_model) as host:
+    reader = load_model(extract_model) if extract_model else None
+    with agent_options.load_with_extract(tools, reader) as host:
         agent_options.require_callable(host)
 
         def open_session(approve: Approve) -> Session:

@@ -60,9 +60,7 @@ def test_a_schema_as_parameters(arguments, parameters):
 
 def test_a_schema_that_contains_itself_has_a_short_stub():
     tree = record(**{f"child{n}": {"$ref": "#"} for n in range(10)})
-    assert (
-        len(stub(Tool("t", "", record(root={"$ref": "#/$defs/T"}) | {"$defs": {"T": tree}}, tree), "t", ALL)) < 12_000
-    )
+    assert len(stub(Tool("t", "", record(root={"$ref": "#/$defs/T"}) | {"$defs": {"T": tree}}, tree), "t", ALL)) < 6000
 
 
 words = st.text(st.sampled_from("ab\"\\`\n' é\x1b\udc80-"), max_size=8) | st.sampled_from(["from", '"""', "```", "\\x"])

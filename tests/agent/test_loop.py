@@ -6,6 +6,7 @@ import pytest
 
 from sabline.agent import Completion, ModelError, solve
 from sabline.agent.loop import Unusable, program_in
+from sabline.agent.runner import Runner
 from sabline.errors import SetupError
 from tests.agent.models import Scripted, program
 from tests.office import office_session
@@ -128,6 +129,14 @@ def test_a_reply_that_cannot_be_used_runs_nothing_and_takes_a_turn():
     outcome = attempt(model)
     assert (outcome.turns, outcome.runs) == (3, ())
     assert all(text.endswith("Nothing ran.") for text in model.feedback)
+
+
+@pytest.mark.parametrize(("secrets", "code"), [("", "E330"), ("secrets: {t: {doors: [task], may_reach: []}}", None)])
+def test_a_free_check_does_not_tell_the_words_of_a_secret_task(secrets, code):
+    budget = f"version: 1\ntools: {{sink: {{args: {{value: {{vouched_by: [task]}}}}}}}}\n{secrets}"
+    with office_session(budget, task="The code is 1234") as session:
+        right, wrong = (Runner(session).check(f"sink('{guess}')") for guess in ("1234", "9999"))
+    assert (right, wrong and wrong.code) == (None, code)
 
 
 def test_there_must_be_a_task():

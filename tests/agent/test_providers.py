@@ -101,6 +101,13 @@ def test_a_model_that_cannot_be_set_up(name, complaint, monkeypatch):
         load_model(name)
 
 
+def test_extract_needs_no_key_until_it_is_called(monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
+    result = sabline.run("extract('seven', {})", extractor("openai:any"), allow="all")
+    assert "OPENAI_API_KEY" in result.problem.message
+
+
 def agent(folder, *flags):
     (folder / "tools.py").write_text(TOOLS)
     command = [*SABLINE, "agent", "Whom do I pay?", "--model", CHAT, "--tools", "tools.py", "--allow", "all", *flags]

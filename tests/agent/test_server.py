@@ -251,3 +251,12 @@ def test_a_manifest_cannot_be_served():
     done = subprocess.run([*SABLINE, "serve", "--tools", MANIFEST_PATH], input="", capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (2, "")
     assert "only `sabline run` can call" in done.stderr
+
+
+@pytest.mark.parametrize("tool", ["check_program", "run_program"])
+async def test_what_is_not_a_program_gets_a_code_and_costs_nothing(tool):
+    async with connected(None) as (client, _):
+        await said(client, "kept = 1")
+        for text in ["(" * 50_000, "1" + "+1" * 50_000, "x = 1\n" * 1_000_000, "a\0b", "\udc80", "import os", "```"]:
+            assert (await said(client, text, tool)).startswith("error[E1"), text[:20]
+        assert await said(client, "kept") == "Result: 1"

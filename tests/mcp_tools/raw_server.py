@@ -12,9 +12,12 @@ import time
 
 SETTINGS = json.loads(sys.argv[1])
 PAGES = SETTINGS.get("pages", [[]])
+NEWER_ONLY = SETTINGS.get("start") == "newer only"
 
 
 def send(request, **fields):
+    if NEWER_ONLY and "result" in fields:
+        fields["result"] |= {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
     print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **fields}), flush=True)
 
 
@@ -39,6 +42,8 @@ def call(request, name, arguments):
         sys.stdout.write("x" * (65 << 20))
     elif action == "garble":
         print('{"jsonrpc": "2.0", "id": ', flush=True)
+    elif action == "cut":
+        send(request, result={"content": [{"type": "text", "text": "half \ud83d"}]})
     elif action == "spawn":
         record(subprocess.Popen(["sleep", "120"]).pid)
         send(request, result={"content": []})
@@ -50,7 +55,7 @@ def call(request, name, arguments):
 
 
 record(os.getpid())
-print("a banner, on the wrong stream", flush=True)
+print('a banner, on the wrong stream\n{"level": 30, "saw": {"jsonrpc": "2.0"}}', flush=True)
 if SETTINGS.get("start") == "die":
     sys.exit("API_KEY is not set")
 if SETTINGS.get("start") == "hang":
@@ -60,7 +65,11 @@ for line in sys.stdin:
     parameters = request.get("params") or {}
     if "id" not in request:
         continue
-    if request["method"] == "initialize":
+    if request["method"] == "server/discover":
+        if not NEWER_ONLY:
+            sys.exit("an early SDK ends on a request that it does not know")
+        send(request, result={"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}})
+    elif request["method"] == "initialize" and not NEWER_ONLY:
         about = {"capabilities": {"tools": {}}, "serverInfo": {"name": "raw", "version": "1"}}
         send(request, result={"protocolVersion": "2025-06-18", **about})
     elif request["method"] == "tools/list" and PAGES:

@@ -98,3 +98,13 @@ def test_a_server_that_goes_away():
     with host, pytest.raises(Refusal, match=r"E324.*directory cannot be reached at 127\.0\.0\.1") as raised:
         call(host, "greet", to="Ada")
     assert "hunter2" not in str(raised.value)
+
+
+def test_a_server_that_restarts_is_greeted_anew():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        with serving(listener) as url:
+            host = directory(url)
+        with serving(listener), host:
+            with pytest.raises(Refusal, match="has forgotten this connection"):
+                call(host, "greet", to="Ada")
+            assert value(host, "greet", to="Ada") == "greeted Ada"

@@ -102,6 +102,15 @@ def test_failures_raise_tool_error(host, arguments, message):
     assert sabline.run(program, host, allow="all", inputs={"given": arguments}).output == f"{message}\n"
 
 
+def test_text_that_was_cut_inside_a_character_arrives(host):
+    assert value(host, do="cut") == "half \ud83d"
+
+
+def test_a_server_that_has_only_the_newer_protocol():
+    with servers(raw=entry(start="newer only")) as host:
+        assert value(host, a=1)["arguments"] == {"a": 1}
+
+
 def test_annotations_grant_nothing(host):
     assert sabline.run("act()", host, allow="tool:rows").code == "E321"
 

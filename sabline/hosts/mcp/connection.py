@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import logging
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -42,7 +42,7 @@ class Connection:
     def __init__(self, entry: Entry, start_seconds: float) -> None:
         self.tools: list[types.Tool] = []
         self._entry = entry
-        self._process = ServerProcess(entry.place) if isinstance(entry.place, Command) else None
+        self._process: ServerProcess | None = None
         self._client: Client | None = None
         self._failure: Unavailable | None = None
         self._http_status: int | None = None
@@ -79,11 +79,10 @@ class Connection:
         self._scope.cancel()
 
     async def _live(self, start_seconds: float) -> None:
-        me = types.Implementation(name="sabline", version=__version__)
         try:
-            # No roots, sampling or elicitation are offered: a server is sent calls, and can ask for nothing.
             with self._scope:
-                async with Client(self._transport(), client_info=me, cache=None, validate_tool_results=False) as client:
+                async with AsyncExitStack() as stack:
+                    client = await self._greet(stack)
                     self.tools = await _list_tools(client)
                     self._scope.deadline = float("inf")
                     self._client = client
@@ -101,13 +100,30 @@ class Connection:
             self._client = None
             self._settled.set()
 
-    def _transport(self) -> Any:
-        return self._process.transport() if self._process else self._http_transport()
+    async def _greet(self, stack: AsyncExitStack) -> Client:
+        """The older handshake goes first: servers built on early SDKs crash on the newer protocol's first request."""
+        try:
+            return await stack.enter_async_context(self._new_client("legacy"))
+        except Exception as error:
+            cause = _innermost(error)
+            if not isinstance(cause, MCPError) or isinstance(cause, ConnectionClosedError):
+                raise
+        return await stack.enter_async_context(self._new_client("auto"))
+
+    def _new_client(self, mode: str) -> Client:
+        """It offers no roots, sampling or elicitation: a server is sent calls, and can ask for nothing."""
+        place = self._entry.place
+        if isinstance(place, Command):
+            self._process = ServerProcess(place)
+            transport = self._process.transport()
+        else:
+            transport = self._http_transport(place)
+        me = types.Implementation(name="sabline", version=__version__)
+        return Client(transport, mode=mode, client_info=me, cache=None, validate_tool_results=False)
 
     @asynccontextmanager
-    async def _http_transport(self) -> AsyncIterator[Any]:
-        assert isinstance(self._entry.place, Address)
-        url, headers = self._entry.place
+    async def _http_transport(self, address: Address) -> AsyncIterator[Any]:
+        url, headers = address
 
         async def note_status(response: httpx2.Response) -> None:
             if response.request.method == "POST":
@@ -126,9 +142,7 @@ class Connection:
         return self._process.last_words if self._process else ""
 
     def _explain(self, error: BaseException) -> Unavailable:
-        while isinstance(error, BaseExceptionGroup):
-            error = error.exceptions[0]
-        place = self._entry.place
+        error, place = _innermost(error), self._entry.place
         if isinstance(error, Unavailable):
             return error
         if self._process and self._process.fate:
@@ -146,6 +160,10 @@ class Connection:
             return Unavailable(f"answered with HTTP status {self._http_status}{keys}")
         detail = error.message if isinstance(error, MCPError) else " ".join(str(error).split())
         return Unavailable("did not answer as an MCP server does", detail[:400])
+
+
+def _innermost(error: BaseException) -> BaseException:
+    return _innermost(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
 
 
 async def _list_tools(client: Client) -> list[types.Tool]:

@@ -7,8 +7,10 @@ Sabline is killed. It also keeps the exit status to itself, and reads a line of 
 from __future__ import annotations
 
 import asyncio
+import json
 import math
 import os
+import re
 import signal
 import subprocess
 from collections.abc import AsyncIterator
@@ -25,6 +27,7 @@ from sabline.hosts.mcp.config import Command
 
 _GRACE_SECONDS = 1.0
 _LAST_WORDS_BYTES = 2000
+_REPLY = re.compile(rb'\{\s*("jsonrpc"\s*:\s*"2.0"\s*,\s*)?"(id|result|error)"')
 # Leads the server's process group, and ends the group when its input closes: that is, however Sabline ends.
 _WATCHER = ("/bin/sh", "-c", "trap '' TERM HUP; read _; kill -s TERM 0; sleep 1; kill -s KILL 0")
 
@@ -117,9 +120,10 @@ class ServerProcess(asyncio.SubprocessProtocol):
     def _take_line(self) -> None:
         line, self._line = self._line, bytearray()
         try:
-            message = jsonrpc_message_adapter.validate_json(line.decode(errors="replace"), by_name=False)
-        except ValueError:
-            if line.startswith(b"{") and b'"jsonrpc"' in line:  # Whoever waits for it would wait in vain.
+            # Python's parser, since Pydantic's refuses the half of a surrogate pair that JavaScript leaves in cut text.
+            message = jsonrpc_message_adapter.validate_python(json.loads(line.decode(errors="replace")), by_name=False)
+        except (ValueError, RecursionError):
+            if _REPLY.match(line) and b'"jsonrpc"' in line:  # Whoever waits for it would wait in vain.
                 self._end("sent a message that cannot be read as JSON-RPC")
             else:  # Many servers log to standard output.
                 self._overhear(bytes(line[-_LAST_WORDS_BYTES:]) + b"\n")
