@@ -1,4 +1,4 @@
-"""Reads an ordinary `sabline run` command line without Typer, which with its Pydantic is most of a cold start.
+"""Reads an ordinary `sabline run` command line without Typer, which with its Pydantic is slow to import.
 
 It accepts only what Typer reads the same way. Everything else, such as `--help` or a mistake, is left to Typer.
 """

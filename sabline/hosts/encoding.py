@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any, NoReturn
 
-# Four times as fast as `json.dumps`, and it knows dataclasses, models, dates and enums. It does not load Pydantic.
+# Several times as fast as `json.dumps`, and it knows dataclasses, models, dates and enums. It does not load Pydantic.
 from pydantic_core import to_json, to_jsonable_python
 
 from sabline.events import Reply
