@@ -12,6 +12,8 @@ from sabline.runtime.natives import Invoke, call_back
 from sabline.runtime.values import Value, named
 
 _serials = count()
+next_serial = _serials.__next__
+"""Objects are numbered as they are made, and a set lists them in that order."""
 
 
 class Invocable(Value):

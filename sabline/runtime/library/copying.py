@@ -110,7 +110,7 @@ class Copier:
     def _other(self, value: Value, reach: int) -> Any:
         cells = getattr(value, "cells", None)
         if isinstance(cells, collections.deque):
-            made = self.remember(value, type(value)(collections.deque((), cells.maxlen), value.shape))  # type: ignore[call-arg]
+            made = self.remember(value, type(value)(collections.deque(maxlen=cells.maxlen), value.shape))  # type: ignore[call-arg]
             labels = [label for _, label in cells]
             made.cells.extend(zip(self.parts([item for item, _ in cells], labels, reach), labels, strict=True))
             return made

@@ -24,9 +24,7 @@ MODULE.members["abc"] = abc.MODULE, 0
 
 
 @function(MODULE)
-def namedtuple(
-    typename: Pair, field_names: Pair, *, rename: Pair = FALSE, defaults: Pair = NONE
-) -> Pair:
+def namedtuple(typename: Pair, field_names: Pair, *, rename: Pair = FALSE, defaults: Pair = NONE) -> Pair:
     name, names = chosen_name(to_text(typename)), [chosen_name(to_text(one)) for one in split_names(field_names)]
     if renaming := truth(rename):
         seen: set[str] = set()

@@ -45,7 +45,9 @@ def has_member(cls: Class, name: str) -> bool:
         steer(member[1])
         return member[0] is not None
     is_special = name.startswith("__")
-    return is_special and next((vars(kind)[name] is not None for kind in _native_kinds(cls) if name in vars(kind)), False)
+    return is_special and next(
+        (vars(kind)[name] is not None for kind in _native_kinds(cls) if name in vars(kind)), False
+    )
 
 
 def _recognises(native: type, required: abc.Sequence[str], cls: Class) -> bool:
@@ -80,7 +82,7 @@ ASYNC_ITERATOR = _abstract("AsyncIterator", ASYNC_ITERABLE, known_by="__aiter__ 
 _abstract("Hashable", known_by="__hash__")
 _abstract("Callable", known_by="__call__")
 _abstract("Generator", known_by="__iter__ __next__ send throw close", as_base=False)
-for _name in "AsyncGenerator Awaitable Coroutine ItemsView KeysView MutableSequence MutableSet Set ValuesView".split():
+for _name in ["AsyncGenerator", "Awaitable", "Coroutine", "ItemsView", "KeysView", "MutableSequence", "MutableSet", "Set", "ValuesView"]:
     _abstract(_name, as_base=False)
 
 method(ITERATOR, "__iter__")(lambda iterator, /: iterator)
