@@ -45,11 +45,10 @@ def command(
             os.chdir(os.path.expanduser(directory))
         except OSError as error:
             raise SetupError(Problem("E204", f"--directory {directory}: {(error.strerror or '').lower()}")) from None
-    from sabline.agent.server import Connection
-
     reader = load_model(extract_model) if extract_model else None
     with agent_options.load_with_extract(tools, reader) as host:
         agent_options.require_callable(host)
+        from sabline.agent.server import Connection
 
         def open_session(approve: Approve) -> Session:
             return Session(

@@ -44,6 +44,30 @@ print(extract(letter(), Bill))
     assert "private" not in instructions.text
 
 
+def test_a_nested_dataclass_has_a_shape_that_the_host_accepts_and_enforces():
+    source = """
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+@dataclass
+class Line:
+    amount: float
+@dataclass
+class Bill:
+    due: date
+    lines: list[Line]
+    currency: Literal["EUR", "USD"]
+    note: str | None = None
+print(extract(letter(), Bill))
+"""
+    good = {"due": "2026-03-01", "lines": [{"amount": 1.5}], "currency": "EUR"}
+    model = Scripted(json.dumps(good | {"due": "1 March", "currency": "euros"}), json.dumps(good))
+    printed = "Bill(due=datetime.date(2026, 3, 1), lines=[Line(amount=1.5)], currency='EUR', note=None)\n"
+    result = run(source, model)
+    assert (result.error, result.output) == (None, printed)
+    assert ("At /due:" in model.feedback[0], "At /currency:" in model.feedback[0]) == (True, True)
+
+
 def test_the_result_keeps_the_labels_of_the_text():
     source = "pay(extract(letter(), shape)['iban'])"
     assert run(source, Scripted(FOUND)).calls[2].sources == {"iban": ["extract#2.iban", "input.shape", "letter#1"]}
