@@ -44,6 +44,10 @@ class Value:
     (`inbox#1.sender` is, for `inbox#1`). So whatever moves or mixes items calls `touch` or `steer` first.
     """
 
+    def __init_subclass__(cls) -> None:
+        """CPython's messages sometimes quote a type with its module, which is no business of the program's."""
+        cls.__module__ = "builtins"
+
     def inside(self) -> tuple[int, Collection[Any]]:
         """The labels kept directly in this value, joined, and the values that it holds."""
         return self.shape, ()

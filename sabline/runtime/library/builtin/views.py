@@ -113,8 +113,8 @@ class Items(SetLikeView):
         return map(pack, self.rows)
 
 
-KEYS = methods(Keys, draining=["isdisjoint"])
-methods(Items, draining=["isdisjoint"])
+KEYS = methods(Keys, pure=["isdisjoint"])
+methods(Items, pure=["isdisjoint"])
 methods(Values)
 
 method(DICT, "keys", pure=True)(lambda mapping: (Keys(mapping[0]), mapping[1]))
