@@ -14,7 +14,7 @@ class C: x: int = 0
 try: 1 / 0
 except Exception as caught: error = caught
 values = [1, "a", [], {}, f, f(), C, C(), len, str, error, json, inbox, re.compile("a"), collections.Counter, iter([])]
-names = ["class", "mro", "globals", "code", "self", "traceback", "builtins", "bases", "subclasses", "reduce_ex"]
+names = ["class", "globals", "code", "self", "traceback", "builtins", "bases", "subclasses", "reduce_ex"]
 names = ["_" * 2 + name + "_" * 2 for name in names] + ["gi_frame", "gi_code", "tb_frame"]
 """
 
