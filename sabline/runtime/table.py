@@ -13,12 +13,18 @@ from sabline.runtime.flow import Pair, blame, flow
 from sabline.runtime.iteration import Iterator, drained
 from sabline.runtime.natives import Invoke, adopt, apply
 from sabline.runtime.objects import CLASSES, OBJECT, Builtin, Class, Descriptor, Module, Namespace
-from sabline.runtime.values import ATOMS, Value, deep_all, named, surface
+from sabline.runtime.operators import ARITHMETIC_NAMES
+from sabline.runtime.values import ATOMS, Value, deep_all, named, surface, union
 
 Size = Callable[..., None]
 """Takes the same arguments as the function that it guards, and calls `reserve` before that can allocate."""
 
 Written = TypeVar("Written", bound=Invoke)
+
+_OPERATORS = frozenset(
+    [f"__{side}{name}__" for name in ARITHMETIC_NAMES.values() for side in ("", "r", "i")]
+    + [f"__{name}__" for name in ("eq", "ne", "lt", "le", "gt", "ge")]
+)
 
 
 @named("attribute")
@@ -164,8 +170,19 @@ def _add_written(into: Namespace, owner: Class | None, names: Iterable[str], pur
     names = list(names) or [own_name]
     written.__qualname__ = f"{owner.name}.{names[0]}" if owner else names[0]
     for name in names:
-        into.members[name] = Builtin(blaming(written), name, pure=pure, owner=owner), 0
+        invoke = _labelling_refusals(written) if name in _OPERATORS else written
+        into.members[name] = Builtin(blaming(invoke), name, pure=pure, owner=owner), 0
     return written
+
+
+def _labelling_refusals(written: Invoke) -> Invoke:
+    """A program can call an operator's method by name, and `NotImplemented` then tells it the operand's type."""
+
+    def invoke(*args: Pair, **kwargs: Pair) -> Pair:
+        result = written(*args, **kwargs)
+        return (NotImplemented, result[1] | union(map(surface, args))) if result[0] is NotImplemented else result
+
+    return invoke
 
 
 def field(cls: Class, *names: str) -> Callable[[Written], Written]:

@@ -271,7 +271,8 @@ class Walk:
         pairs = self.prepare(trial, place, (0, 0))
         alias, pairs[place] = pairs[place], with_label(pairs[place], self.label)
         attempt(lambda: trial.run(pairs))
-        if not flow.steered & self.label and (found := observe(alias, self.label)) != untouched:
+        found = observe(alias, self.label)
+        if found != untouched and not flow.steered & self.label:
             raise Leak(f"argument {place} changes from {untouched} to {found}, and its label does not steer")
 
     def prepare(self, trial, place, k):
