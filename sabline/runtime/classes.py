@@ -20,7 +20,7 @@ from sabline.runtime.values import Container, deep, surface
 _SEEN_BY_NATIVE_CODE = frozenset({
     "__repr__", "__str__", "__format__", "__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__", "__hash__",
     "__bool__", "__int__", "__float__", "__abs__", "__neg__", "__pos__", "__invert__",
-    "__round__", "__floor__", "__ceil__", "__trunc__",
+    "__round__", "__floor__", "__ceil__", "__trunc__", "__call__",
     *[f"__{side}{name}__" for name in [*ARITHMETIC_NAMES.values(), "divmod"] for side in ("", "r")],
 })  # fmt: skip
 _CONTAINER_METHODS = frozenset({"__len__", "__iter__", "__getitem__", "__contains__"})
@@ -29,7 +29,7 @@ SPECIAL_METHODS = (
     _SEEN_BY_NATIVE_CODE
     | _CONTAINER_METHODS
     | {f"__i{name}__" for name in ARITHMETIC_NAMES.values()}
-    | {"__init__", "__post_init__", "__call__", "__setitem__", "__delitem__", "__next__", "__reversed__", "__missing__"}
+    | {"__init__", "__post_init__", "__setitem__", "__delitem__", "__next__", "__reversed__", "__missing__"}
     | {"__enter__", "__exit__", "__aenter__", "__aexit__", "__aiter__", "__anext__", "__copy__", "__deepcopy__"}
 )
 SPECIAL_MEMBERS = SPECIAL_METHODS | {"__slots__", "__match_args__", "__doc__"}
@@ -73,7 +73,9 @@ def plain_class(definition: Definition) -> Class:
     """An ancestor with the trait "on subclass" is told of the class, and may change how it is called."""
     name, bases, members, annotations, keywords = definition
     if keywords:
-        raise Unsupported(f"a class cannot be given `{next(iter(keywords))}`", "inherit from `abc.ABC`, or leave it out")
+        raise Unsupported(
+            f"a class cannot be given `{next(iter(keywords))}`", "inherit from `abc.ABC`, or leave it out"
+        )
     for base in bases:
         if base.native is None:
             raise Unsupported(f"`{base.name}` cannot be subclassed", "keep one in an attribute instead")
@@ -100,7 +102,10 @@ def _check_foundation(cls: Class, native: type) -> None:
     """The runtime reads a list's or a dict's content directly, and only one base can say what is `inside`."""
     holders = [kind for kind in native.__mro__ if issubclass(kind, Instance) and "inside" in vars(kind)]
     if holders[2:]:
-        raise type_error("multiple bases have instance lay-out conflict")
+        first, second = (holder.__name__ for holder in holders[:2])
+        raise Unsupported(
+            f"a class cannot be built on both `{first}` and `{second}`", "keep one in an attribute instead"
+        )
     fixed = {"__len__", "__iter__", "__contains__", "__bool__"}
     if issubclass(native, tuple | str):
         fixed.add("__getitem__")

@@ -132,6 +132,7 @@ class Class(Invocable, Namespace):
     recognises: Callable[[Class], bool] | None = None
     """For an abstract class such as `Sequence`: which classes count as its subclasses."""
     from_program = False
+    has_instances = False
     frozen: Callable[[Class, str, bool], BaseException | None] | None = None
     """The error, if any, for setting (or, with True, deleting) a field of an instance of this class or a subclass."""
 
@@ -192,6 +193,7 @@ def class_of(value: Any) -> Class:
 def new_instance(cls: Class, *content: Any) -> Any:
     """An instance with no fields yet. `content` is for a class that is built on `str`, `int` or `tuple`."""
     assert cls.native is not None
+    cls.has_instances = True
     made = cls.native(*content)
     made.fields = empty_dict()
     made.serial = next(_serials)

@@ -39,7 +39,8 @@ _MISSING_BUILTINS = {
 
 _READABLE = SPECIAL_METHODS | {
     "__name__", "__qualname__", "__doc__", "__dict__", "__cause__", "__context__", "__wrapped__", "__members__",
-    "__setattr__", "__annotations__", "__mro__", "__slots__", "__match_args__",
+    "__setattr__", "__annotations__", "__mro__", "__slots__", "__match_args__", "__dataclass_fields__",
+    "__required_keys__", "__optional_keys__", "__total__",
 }  # fmt: skip
 
 

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from types import SimpleNamespace
 
 from sabline.runtime.calls import type_error, type_name
-from sabline.runtime.flow import NONE, TRUE, Pair, Unsupported, steer
+from sabline.runtime.flow import NONE, TRUE, Pair, steer
+from sabline.runtime.formatting import to_repr
 from sabline.runtime.iteration import iterate
 from sabline.runtime.objects import CLASSES, OBJECT, Class, Function, Instance, Module, set_field
 from sabline.runtime.values import surface
@@ -40,18 +41,19 @@ def require_methods(cls: Class, names: Iterable[str]) -> None:
         cls.members[name] = placeholder, 0
 
 
-def refuse_options(function: str, options: dict[str, Pair]) -> None:
-    """For keywords that CPython's function takes and this one does not."""
-    if options:
-        raise Unsupported(f"`{function}` cannot be given `{next(iter(options))}`", "leave it out")
-
-
 def chosen_name(name: Pair) -> str:
     """The name of a class or a field that the program has computed. It will choose slots, so it steers."""
     steer(surface(name))
     if not isinstance(name[0], str):
         raise type_error(f"a name must be a string, not '{type_name(name[0])}'")
     return str.__str__(name[0])
+
+
+def quoted(value: Pair) -> str:
+    """For a name or a message that has no label of its own. The program's `__repr__` may say anything, so it steers."""
+    text, label = to_repr(value)
+    steer(label)
+    return str(text)
 
 
 def split_names(names: Pair) -> list[Pair]:

@@ -67,7 +67,7 @@ def namedtuple_class(
     cls = plain_class(Definition(name, [_RECORD], {**described, **members, **places}, {}, {}))
     cls.module = module
     cls.traits |= {"names": names, "slots": set(), "bind": binder(f"{name}.__new__", ("0", *names), (), defaults)}
-    cls.traits["on subclass"] = _subclass
+    cls.traits |= {"optional names": set(defaults), "on subclass": _subclass}
     cls.invoke = blaming(partial(_construct, cls, cls))
     cls.members["_make"] = ClassMethod((Function(blaming(partial(_make, cls)), f"{name}._make"), 0)), 0
     method(cls, "_asdict")(lambda record, /: (dict_of_names(_by_name(names, record)), 0))

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections import abc
 from itertools import compress
 
-from sabline.runtime.calls import special, type_error
+from sabline.runtime.calls import type_error
 from sabline.runtime.exceptions import key_error
 from sabline.runtime.flow import NONE, Pair, blame, steer
 from sabline.runtime.items import missing_item
 from sabline.runtime.iteration import contents, iterate, pack
 from sabline.runtime.limits import limits, pay_for_items
 from sabline.runtime.mappings import Dict, dict_of, empty_dict
+from sabline.runtime.objects import Instance
 from sabline.runtime.operators import NOT_IMPLEMENTED, length
 from sabline.runtime.statements import entries_of, is_mapping
 from sabline.runtime.table import constructor, function, method, methods
@@ -74,9 +75,7 @@ def _as_entries(source: Pair) -> abc.Iterator[tuple[Pair, Pair]]:
 def __or__(left: Pair, right: Pair, /) -> Pair:
     if not isinstance(right[0], Dict):
         return NOT_IMPLEMENTED
-    copier = special(left, "copy")
-    assert copier is not None
-    return __ior__(copier(left), right)
+    return __ior__(copy_as(Dict if isinstance(left[0], Instance) else left[0].blank, left), right)
 
 
 @method(DICT)

@@ -87,10 +87,16 @@ def _identity(value: Any) -> int:
 @function(FUNCTIONS)
 def hash_(value: Pair, /) -> Pair:
     if isinstance(value[0], Instance) and (own := special(value, "__hash__")):
-        return apply(hash, [own(value)])
+        return apply(_as_hash, [own(value)])
     if not _hashes_alone(value[0]):
         steer(deep(value))
     return apply(steady_hash, [value])
+
+
+def _as_hash(answer: Any) -> int:
+    if not isinstance(answer, int):
+        raise TypeError("__hash__ method should return an integer")
+    return hash(_Hashed(int.__index__(answer)))
 
 
 def _hashes_alone(value: Any) -> bool:
@@ -103,19 +109,23 @@ def steady_hash(value: Any) -> int:
     """`hash`, but the same in every run. The caller steers if it may number a value by identity."""
     hashing: Any = type(value).__hash__
     if hashing is tuple.__hash__:
-        return hash(tuple(map(_Hashed, value)))
+        return hash(tuple(map(_hashed, value)))
     if parts := getattr(type(value).__hash__, "parts", None):  # A dataclass hashes as a tuple of its fields.
         return steady_hash(parts(value))
     if isinstance(value, FrozenSet):
-        return hash(frozenset(map(_Hashed, value)))
+        return hash(frozenset(map(_hashed, value)))
     if value is None or (type(value) in ATOMS and value != value):
         return 0
     return _identity(value) if hashing is object.__hash__ else hash(value)
 
 
+def _hashed(value: Any) -> _Hashed:
+    return _Hashed(steady_hash(value))
+
+
 class _Hashed:
-    def __init__(self, value: Any) -> None:
-        self.hash = steady_hash(value)
+    def __init__(self, number: int) -> None:
+        self.hash = number
 
     def __hash__(self) -> int:
         return self.hash

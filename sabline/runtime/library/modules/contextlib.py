@@ -86,7 +86,8 @@ def _close(manager: Pair, /, *ending: Pair) -> Pair:
 def _leave_all(exits: list[Pair], error: Pair) -> Pair:
     """Each exit sees what the one before it left. Gives whether the first exception is to be suppressed."""
     pending = error
-    while exits and next(limits.fuel):
+    while exits:
+        next(limits.fuel)
         leave: Invoke = exits.pop()[0]
         try:
             if truth(leave(NONE if pending[0] is None else (class_of(pending[0]), 0), pending, NONE)):

@@ -181,8 +181,9 @@ class CachedProperty(Wrapping):
             return self, 0
         steer(surface(receiver))
         item = call(self.wrapped, receiver)
-        names = [name for ancestor in cls.mro for name, (member, _) in ancestor.members.items() if member is self]
-        for name in names[:1]:
+        members = [entry for ancestor in cls.mro for entry in ancestor.members.items()]
+        for name, (_, label) in [entry for entry in members if entry[1][0] is self][:1]:
+            steer(label)
             set_field(receiver[0], name, item)
         return item
 

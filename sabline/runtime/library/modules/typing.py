@@ -9,10 +9,9 @@ from functools import partial
 from sabline.runtime.calls import type_error
 from sabline.runtime.classes import Definition
 from sabline.runtime.flow import FALSE, TRUE, Pair, Unsupported, blame, steer
-from sabline.runtime.formatting import to_repr
 from sabline.runtime.iteration import iterate, unpack
 from sabline.runtime.library import builtins, load_module
-from sabline.runtime.library.bases import base_class, chosen_name, offer_classes, own_module, require_methods
+from sabline.runtime.library.bases import base_class, chosen_name, offer_classes, own_module, quoted, require_methods
 from sabline.runtime.library.builtin.dicts import DICT
 from sabline.runtime.library.builtin.objects import TYPE, Union
 from sabline.runtime.library.modules.collections.abc import has_member
@@ -58,13 +57,13 @@ def _never(message: str, cls: Class) -> bool:
 
 
 FORM = methods(Form, base=TYPE, module="typing")
-offer_classes(
-    MODULE,
-    map(
-        Form,
-        ["Annotated", "Any", "AnyStr", "AsyncContextManager", "BinaryIO", "ClassVar", "Concatenate", "ContextManager", "Final", "IO", "Literal", "LiteralString", "Match", "Never", "NoReturn", "NotRequired", "Optional", "Pattern", "Required", "Self", "SupportsAbs", "SupportsFloat", "SupportsIndex", "SupportsInt", "SupportsRound", "TextIO", "TypeAlias", "TypeGuard", "Union", "Unpack"],
-    ),
-)
+_FORMS = [
+    "Annotated", "Any", "AnyStr", "AsyncContextManager", "BinaryIO", "ClassVar", "Concatenate", "ContextManager",
+    "Final", "IO", "Literal", "LiteralString", "Match", "Never", "NoReturn", "NotRequired", "Optional", "Pattern",
+    "Required", "Self", "SupportsAbs", "SupportsFloat", "SupportsIndex", "SupportsInt", "SupportsRound", "TextIO",
+    "TypeAlias", "TypeGuard", "Union", "Unpack",
+]  # fmt: skip
+offer_classes(MODULE, map(Form, _FORMS))
 
 
 @method(FORM)
@@ -78,7 +77,7 @@ def __getitem__(form: Pair, parameters: Pair, /) -> Pair:
         return Union(distinct) if distinct[1:] else distinct[0], label
     if name in ("Annotated", "ClassVar", "Final", "NotRequired", "Required"):
         return given[0], label
-    made = Form(name, f"typing.{name}[{to_repr((given, 0))[0][1:-1].removesuffix(',')}]")
+    made = Form(name, f"typing.{name}[{quoted((given, 0))[1:-1].removesuffix(',')}]")
     made.parameters = given
     return made, label
 
@@ -130,7 +129,7 @@ def overload(func: Pair) -> Pair:
 
 @function(MODULE)
 def assert_never(arg: Pair, /) -> Pair:
-    raise AssertionError(f"Expected code to be unreachable, but got: {to_repr(arg)[0]}")
+    raise AssertionError(f"Expected code to be unreachable, but got: {quoted(arg)}")
 
 
 GENERIC, PROTOCOL = base_class("Generic", "typing"), base_class("Protocol", "typing")
@@ -153,7 +152,7 @@ PROTOCOL.traits["on subclass"] = _mark_protocol
 def runtime_checkable(cls: Pair) -> Pair:
     steer(surface(cls))
     if not isinstance(cls[0], Class) or "protocol" not in cls[0].traits:
-        raise type_error(f"@runtime_checkable can be only applied to protocol classes, got {to_repr(cls)[0]}")
+        raise TypeError(f"@runtime_checkable can be only applied to protocol classes, got {quoted(cls)}")
     cls[0].recognises = partial(_follows, cls[0])
     return cls
 
@@ -175,7 +174,7 @@ offer_classes(MODULE, [GENERIC, NAMED_TUPLE, PROTOCOL, TYPED_DICT])
 def _annotation(kind: Pair) -> str:
     """The text that a class statement would have had for this type."""
     steer(deep(kind))
-    return kind[0].name if type(kind[0]) is Class else to_repr(kind)[0]
+    return kind[0].name if type(kind[0]) is Class else quoted(kind)
 
 
 def _named_tuple(definition: Definition) -> Pair:

@@ -17,9 +17,10 @@ from sabline.runtime.formatting import to_text
 from sabline.runtime.generators import Awaitable, awaited
 from sabline.runtime.library.bases import chosen_name
 from sabline.runtime.library.modules.asyncio.scheduler import scheduler
+from sabline.runtime.limits import pay_for_items
 from sabline.runtime.objects import Class, class_of, next_serial
 from sabline.runtime.table import constructor, method, methods
-from sabline.runtime.values import SIMPLE, named, touch, with_label
+from sabline.runtime.values import SIMPLE, deep, named, touch, with_label
 
 
 class CancelledError(BaseException):
@@ -41,8 +42,10 @@ def is_a(error: Pair, cls: Class) -> bool:
 
 
 def cancellation(message: Pair = NONE) -> Pair:
-    steer(message[1] if message[0] is None else 0)
-    return CANCELLED.invoke() if message[0] is None else CANCELLED.invoke(message)
+    if message[0] is not None:
+        return CANCELLED.invoke(message)
+    steer(message[1])
+    return CANCELLED.invoke()
 
 
 @named("Future")
@@ -165,9 +168,11 @@ def check_work(work: Pair) -> None:
     value = work[0]
     if isinstance(value, Awaitable):
         steer(work[1])
-    elif isinstance(value, list) and any(isinstance(item, Awaitable) for item in value):
-        raise TypeError("a list of awaitables is not itself awaitable: unpack it with `*`")
-    elif type(value) not in SIMPLE and not isinstance(value, list | dict):
+    elif isinstance(value, list):
+        pay_for_items(len(value))
+        if any(isinstance(item, Awaitable) for item in value):
+            raise blame(TypeError("a list of awaitables is not itself awaitable: unpack it with `*`"), deep(work))
+    elif type(value) not in SIMPLE and not isinstance(value, dict):
         raise type_error(f"a coroutine, a task or a tool's result is required, not '{type_name(value)}'", work)
 
 

@@ -72,7 +72,8 @@ class Scheduler:
             if step := heapq.heappop(timers)[2].step:
                 ready.append(step)
         for _ in range(len(ready)):
-            if ready and next(limits.fuel):  # A nested run may have taken the rest.
+            next(limits.fuel)
+            if ready:  # A nested run may have taken the rest.
                 ready.popleft()()
 
     def _wait(self) -> None:

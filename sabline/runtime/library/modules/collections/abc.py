@@ -23,6 +23,7 @@ from sabline.runtime.values import ABSENT, with_label
 
 MODULE = module(abc)
 
+_VIEWS = ("ItemsView", "KeysView", "ValuesView")
 _STANDS_FOR: dict[type, type] = {
     views.Keys: abc.KeysView,
     views.Values: abc.ValuesView,
@@ -82,7 +83,7 @@ ASYNC_ITERATOR = _abstract("AsyncIterator", ASYNC_ITERABLE, known_by="__aiter__ 
 _abstract("Hashable", known_by="__hash__")
 _abstract("Callable", known_by="__call__")
 _abstract("Generator", known_by="__iter__ __next__ send throw close", as_base=False)
-for _name in ["AsyncGenerator", "Awaitable", "Coroutine", "ItemsView", "KeysView", "MutableSequence", "MutableSet", "Set", "ValuesView"]:
+for _name in ("AsyncGenerator", "Awaitable", "Coroutine", "MutableSequence", "MutableSet", "Set", *_VIEWS):
     _abstract(_name, as_base=False)
 
 method(ITERATOR, "__iter__")(lambda iterator, /: iterator)

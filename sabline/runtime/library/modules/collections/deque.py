@@ -13,8 +13,8 @@ from sabline.runtime.flow import NONE, Pair, blame, steer
 from sabline.runtime.iteration import contents
 from sabline.runtime.limits import pay_for_items
 from sabline.runtime.natives import apply
-from sabline.runtime.operators import length
-from sabline.runtime.sequences import split
+from sabline.runtime.operators import ARITHMETIC, length
+from sabline.runtime.sequences import new_list, split
 from sabline.runtime.table import by_default_rule, constructor, field, method, methods
 from sabline.runtime.values import Container, named, surface, touch, union, with_label
 
@@ -134,6 +134,12 @@ def __add__(left: Pair, right: Pair, /) -> Pair:
     if type(right[0]) is not Deque:
         raise type_error(f'can only concatenate deque (not "{type_name(right[0])}") to deque', left, right)
     return __iadd__(copy(left), right)
+
+
+@method(DEQUE, "__mul__", "__rmul__")
+def _repeat(queue: Pair, times: Pair, /) -> Pair:
+    repeated = ARITHMETIC["*"]((new_list(*contents(queue)), 0), times)
+    return _deque(repeated, (queue[0].cells.maxlen, queue[1]))
 
 
 def _index(index: Pair) -> int:

@@ -9,7 +9,7 @@ from sabline.runtime.attributes import get_attribute
 from sabline.runtime.calls import call, type_error
 from sabline.runtime.classes import define_special, note_abstract, note_slots
 from sabline.runtime.exceptions import exception_class
-from sabline.runtime.flow import FALSE, TRUE, Pair, blame, steer
+from sabline.runtime.flow import FALSE, TRUE, Pair, Unsupported, blame, steer
 from sabline.runtime.iteration import pack
 from sabline.runtime.library.bases import offer_classes, own_module
 from sabline.runtime.library.modules.dataclasses import generation
@@ -80,6 +80,9 @@ def _decorate(options: Options, decorated: Pair, /) -> Pair:
     steer(surface(decorated))
     if not isinstance(cls, Class) or not cls.from_program:
         raise type_error("dataclass() takes a class that the program has defined")
+    if cls.has_instances or (cls.native and cls.native.__subclasses__()):
+        # A dict that holds an instance has relied on how it hashes and compares.
+        raise Unsupported(f"`{cls.name}` is in use, and cannot become a dataclass", "put `@dataclass` above the class")
     if options.order and not options.eq:
         raise blame(ValueError("eq must be true if order is true"), 0)
     _check_frozen_bases(cls, options.frozen)

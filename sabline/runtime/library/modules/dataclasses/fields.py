@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
 from sabline.runtime.calls import type_error
 from sabline.runtime.flow import NONE, TRUE, Pair, blame, steer
@@ -75,18 +76,21 @@ def _type_of(field: Field) -> Pair:
 
 
 FIELD = methods(Field, module="dataclasses")
-for _name, _read in {
-    "name": lambda field: (field.name, 0),
-    "type": _type_of,
-    "default": lambda field: field.default or NO_VALUE,
-    "default_factory": lambda field: field.factory or NO_VALUE,
-    "init": lambda field: (field.init, 0),
-    "repr": lambda field: (field.shown, 0),
-    "compare": lambda field: (field.compared, 0),
-    "metadata": lambda field: field.metadata,
-    "kw_only": lambda field: (field.keyword_only, 0),
-}.items():
-    attribute(FIELD, _name)((lambda read: lambda field: with_label(read(field[0]), field[1]))(_read))
+
+
+def _add_attribute(name: str, read: Callable[[Field], Pair]) -> None:
+    attribute(FIELD, name)(lambda field: with_label(read(field[0]), field[1]))
+
+
+_add_attribute("name", lambda field: (field.name, 0))
+_add_attribute("type", _type_of)
+_add_attribute("default", lambda field: field.default or NO_VALUE)
+_add_attribute("default_factory", lambda field: field.factory or NO_VALUE)
+_add_attribute("init", lambda field: (field.init, 0))
+_add_attribute("repr", lambda field: (field.shown, 0))
+_add_attribute("compare", lambda field: (field.compared, 0))
+_add_attribute("metadata", lambda field: field.metadata)
+_add_attribute("kw_only", lambda field: (field.keyword_only, 0))
 
 
 def declared_fields(cls: Class) -> dict[str, Field] | None:

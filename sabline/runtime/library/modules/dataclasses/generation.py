@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from reprlib import recursive_repr
 from typing import Any
 
@@ -26,7 +27,7 @@ def add_init(cls: Class, fields: Sequence[Field], frozen: bool) -> None:
     taken = [field for field in fields if field.init]
     positional = [field.name for field in taken if not field.keyword_only]
     defaults = {field.name: field.default or ABSENT for field in taken if field.default or field.factory}
-    for earlier, name in zip(positional, positional[1:], strict=False):
+    for earlier, name in pairwise(positional):
         if earlier in defaults and name not in defaults:
             raise type_error(f"non-default argument {name!r} follows default argument")
     receiver = "__dataclass_self__" if any(field.name == "self" for field in fields) else "self"

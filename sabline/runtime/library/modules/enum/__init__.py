@@ -105,7 +105,7 @@ def _call(cls: EnumClass, /, value: Pair, names: Pair = ABSENT, *, start: Pair =
     steer(member[1])
     if own := cls.find("_missing_"):
         return _supplied(cls, call(bind(own, None, cls), value), value)
-    if is_flag(cls):
+    if is_flag(cls) and cls.by_name:
         return combination(cls, value)
     raise not_valid(cls, value, member[1])
 
@@ -169,8 +169,8 @@ method(ENUM_TYPE, "__reversed__")(lambda cls, /: (Iterator(reversed(cls[0].liste
 method(ENUM_TYPE, "__len__", pure=True)(lambda cls, /: (len(cls[0].listed), cls[1]))
 
 
-@field(ENUM_TYPE)
-def __members__(cls: Pair) -> Pair:
+@field(ENUM_TYPE, "__members__")
+def _by_name(cls: Pair) -> Pair:
     pay_for_items(len(cls[0].by_name))
     return dict_of_names(cls[0].by_name), cls[1]
 

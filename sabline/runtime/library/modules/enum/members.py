@@ -10,6 +10,7 @@ from sabline.runtime.exceptions import Error
 from sabline.runtime.flow import Pair, Unsupported, blame, steer
 from sabline.runtime.formatting import to_repr
 from sabline.runtime.iteration import iterate
+from sabline.runtime.library.bases import quoted
 from sabline.runtime.limits import limits
 from sabline.runtime.natives import apply
 from sabline.runtime.objects import CLASSES, Class, Descriptor, Function, Instance, new_instance, set_field
@@ -142,7 +143,7 @@ def _as_foundation(cls: Class, value: Pair, arguments: list[Pair]) -> Pair:
     if issubclass(cls.native, Container | Error):
         raise Unsupported("an enum can be built on `str` or `int` only", "keep the rest in the member's value")
     if any("lowercase" in ancestor.traits for ancestor in cls.mro) and not isinstance(arguments[0][0], str):
-        raise type_error(f"{to_repr(value)[0]} is not a string")
+        raise type_error(f"{quoted(value)} is not a string")
     for kind in (str, int):
         if issubclass(cls.native, kind):
             return CLASSES[kind].invoke(*arguments)
