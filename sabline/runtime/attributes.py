@@ -2,13 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 from sabline.runtime.calls import bind, callee, type_name, unbound, without_receiver
 from sabline.runtime.exceptions import suggesting
 from sabline.runtime.flow import Pair, Unsupported, blame, flow
 from sabline.runtime.mappings import Dict
-from sabline.runtime.natives import Invoke
+from sabline.runtime.natives import Invoke, apply
 from sabline.runtime.objects import CLASSES, OBJECT, Builtin, Class, Descriptor, Function, Instance, Module, Namespace
 from sabline.runtime.values import MISSING, Value, named, surface, with_label
+
+_NATIVE_COMPARISONS: dict[str, Callable[[Any, Any, Any], Any]] = {
+    "__eq__": lambda after, left, right: super(after, left).__eq__(right),
+    "__ne__": lambda after, left, right: super(after, left).__ne__(right),
+}
 
 
 @named("super")
@@ -23,10 +32,19 @@ class Super(Value):
         for ancestor in cls.mro[cls.mro.index(self.after) + 1 :]:
             if name in ancestor.members:
                 return bind(ancestor.members[name], None if is_class else self.receiver, cls)
+        if name in _NATIVE_COMPARISONS and not is_class and self.after.from_program:
+            compare = partial(_NATIVE_COMPARISONS[name], self.after.native)
+            return Builtin(lambda other, /: apply(compare, (self.receiver, other)), name), 0
+        if name in ("__hash__", "__iter__") and not is_class:
+            raise blame(Unsupported(f"`super().{name}` is not in the library", "use the fields instead"), 0)
         return None
 
     def __repr__(self) -> str:
         return f"<super: {self.after!r}>"
+
+
+_HAS_FIELDS = (Instance, Function)
+_HAS_MEMBERS = (Module, Class, Super)
 
 
 def is_dunder(name: str) -> bool:
@@ -47,11 +65,11 @@ def own_class(owner: Pair) -> Pair:
 def find_attribute(owner: Pair, name: str) -> Pair | None:
     value, label = owner
     cls = CLASSES[type(value)]
-    if isinstance(value, Instance | Function):
+    if isinstance(value, _HAS_FIELDS):
         fields = value.fields
         if name in fields:
             return fields[name], label | fields.labels[name]
-    elif isinstance(value, Module | Class | Super):
+    elif isinstance(value, _HAS_MEMBERS):
         found = _find_in_namespace(value, name, label)
         if found is not None:
             return with_label(found, label)
@@ -84,9 +102,7 @@ def method(receiver: Pair, name: str) -> Invoke:
     if known is not None:
         return known
     cls = CLASSES[type(value)]
-    if not isinstance(value, Namespace | Function | Super) and not (
-        isinstance(value, Instance) and name in value.fields
-    ):
+    if name not in value.fields if isinstance(value, Instance) else not isinstance(value, Namespace | Function | Super):
         member = cls.find(name)
         if member is not None:
             if not isinstance(value, Instance) and type(member[0]) is Builtin and member[0].owner in cls.mro:
@@ -98,11 +114,14 @@ def method(receiver: Pair, name: str) -> Invoke:
 def set_attribute(owner: Pair, name: str, item: Pair | None) -> None:
     """Deletes the attribute if `item` is None."""
     value, label = owner
+    cls = CLASSES[type(value)]
+    if cls.from_program and item is not None and _is_plain_field(cls, name):
+        value.fields.put(label | value.shape, (name, 0), item)
+        return
     flow.steered |= surface(owner)
     if isinstance(value, Class):
         _set_on_class(value, name, item)
         return
-    cls = CLASSES[type(value)]
     for ancestor in cls.mro:
         if ancestor.frozen and (error := ancestor.frozen(cls, name, item is None)):
             raise blame(error, 0)
@@ -121,6 +140,13 @@ def set_attribute(owner: Pair, name: str, item: Pair | None) -> None:
         value.fields.put(label, (name, 0), item)
     elif value.fields.take(label, (name, 0))[0] is MISSING:
         raise no_attribute(owner, name)
+
+
+def _is_plain_field(cls: Class, name: str) -> bool:
+    for ancestor in cls.mro:
+        if ancestor.frozen or name in ancestor.members:
+            return False
+    return "slots" not in cls.traits
 
 
 def _has_room(cls: Class, name: str) -> bool:

@@ -93,7 +93,7 @@ def make_function(native: Any, name: str, doc: str | None, wrap: Callable[[Any],
     if wrap is None:
         function = Function(native, name)
     else:
-        function = Function(lambda *args, **kwargs: (wrap(native(*args, **kwargs)), 0), name)
+        function = Function(lambda *args, **kwargs: (wrap(native(*args, **kwargs)), 0), name, wrap)
     if doc is not None:
         set_field(function, "__doc__", (doc, 0))
     return function

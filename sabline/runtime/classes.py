@@ -24,6 +24,7 @@ _SEEN_BY_NATIVE_CODE = frozenset({
     *[f"__{side}{name}__" for name in [*ARITHMETIC_NAMES.values(), "divmod"] for side in ("", "r")],
 })  # fmt: skip
 _CONTAINER_METHODS = frozenset({"__len__", "__iter__", "__getitem__", "__contains__"})
+_IMMUTABLE = (str, int)
 
 SPECIAL_METHODS = (
     _SEEN_BY_NATIVE_CODE
@@ -47,8 +48,14 @@ class Definition(NamedTuple):
 
 
 def class_maker(name: str, annotations: Sequence[tuple[str, str]], /, *bases: Pair, **keywords: Pair) -> Invoke:
-    """What a class's body hands its members to."""
-    return lambda members: make_class(name, members, annotations, *bases, **keywords)
+    """What a class's body hands its members to. `name` may be qualified, as in `main.<locals>.Row`."""
+
+    def make(members: dict[str, Pair]) -> Pair:
+        made = make_class(name.rpartition(".")[2], members, annotations, *bases, **keywords)
+        made[0].qualified = name
+        return made
+
+    return make
 
 
 def make_class(
@@ -157,7 +164,7 @@ def _construct(cls: Class, /, *args: Pair, **kwargs: Pair) -> Pair:
 
 def _blank_instance(cls: Class, args: Sequence[Pair], kwargs: Mapping[str, Pair]) -> Pair:
     """Text and integers cannot be filled in by `__init__`, so their own class is called first."""
-    if cls.native is None or not issubclass(cls.native, str | int):
+    if cls.native is None or not issubclass(cls.native, _IMMUTABLE):
         return new_instance(cls), 0
     content, label = CLASSES[str if issubclass(cls.native, str) else int].invoke(*args, **kwargs)
     return new_instance(cls, content), label

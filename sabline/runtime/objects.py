@@ -32,9 +32,11 @@ class Invocable(Value):
 class Function(Invocable):
     """The program's own, or one that the library makes for it. It binds to instances, and can be given attributes."""
 
-    __slots__ = ("fields", "serial")
+    __slots__ = ("fields", "gives", "serial")
 
-    def __init__(self, invoke: Invoke, name: str) -> None:
+    def __init__(self, invoke: Invoke, name: str, gives: object = None) -> None:
+        self.gives = gives
+        """The kind of generator or coroutine that a call makes, if any."""
         self.invoke = invoke
         self.name = name
         self.fields: Dict = empty_dict()
@@ -137,7 +139,7 @@ class Class(Invocable, Namespace):
     """The error, if any, for setting (or, with True, deleting) a field of an instance of this class or a subclass."""
 
     def __init__(self, name: str, ancestors: Sequence[Class] = (), module: str = "builtins") -> None:
-        self.name = name
+        self.name = self.qualified = name
         self.module = module
         self.mro = [self, *ancestors]
         self.members = {}
@@ -161,7 +163,7 @@ class Class(Invocable, Namespace):
         raise blame(TypeError(f"cannot create '{self.name}' instances"), 0)
 
     def __repr__(self) -> str:
-        return f"<class '{self.name}'>" if self.module == "builtins" else f"<class '{self.module}.{self.name}'>"
+        return f"<class '{self.name}'>" if self.module == "builtins" else f"<class '{self.module}.{self.qualified}'>"
 
 
 @named("object")
@@ -176,7 +178,7 @@ class Instance(Value):
 
     def __repr__(self) -> str:
         cls = class_of(self)
-        return "<object object>" if cls is OBJECT else f"<{cls.module}.{cls.name} object>"
+        return "<object object>" if cls is OBJECT else f"<{cls.module}.{cls.qualified} object>"
 
 
 OBJECT = Class("object")

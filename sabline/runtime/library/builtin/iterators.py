@@ -7,7 +7,7 @@ from itertools import count, repeat, starmap
 
 from sabline.runtime.calls import call, callee, integer, special, type_error, type_name
 from sabline.runtime.exceptions import STOP_ITERATION, caught_if, exception_class, raised
-from sabline.runtime.flow import FALSE, NONE, Pair, blame, natively, steer
+from sabline.runtime.flow import FALSE, NONE, Pair, Unsupported, blame, natively, steer
 from sabline.runtime.generators import AsyncGenerator, Coroutine, Generator, awaited
 from sabline.runtime.items import get_item
 from sabline.runtime.iteration import Iterator, contents, iterate, pairs_of
@@ -171,22 +171,62 @@ def close(generator: Pair, /) -> Pair:
     raise blame(RuntimeError("generator ignored GeneratorExit"), 0)
 
 
-methods(Coroutine)
+COROUTINE = methods(Coroutine)
+
+
+@method(COROUTINE, "close")
+def _discard(coroutine: Pair, /) -> Pair:
+    steer(coroutine[1])
+    native = coroutine[0].native
+    if native.cr_suspended or native.cr_running:
+        raise Unsupported("a coroutine that has started cannot be closed", "cancel its task")
+    native.close()
+    return NONE
+
+
 ASYNC_GENERATOR = methods(AsyncGenerator)
 method(ASYNC_GENERATOR, "__aiter__")(lambda generator: generator)
 
 
+async def _advanced(step: abc.Callable[[], abc.Awaitable[Pair | None]]) -> Pair:
+    try:
+        return await step() or NONE
+    except StopAsyncIteration as stop:
+        blame(stop, 0)
+        raise
+
+
+@method(ASYNC_GENERATOR, "asend", "__anext__")
+def _send_async(generator: Pair, sent: Pair = NONE, /) -> Pair:
+    # A generator that has not started takes only a bare None.
+    steer(generator[1] | (sent[1] if sent[0] is None else 0))
+    return Coroutine(_advanced(lambda: generator[0].native.asend(None if sent[0] is None else sent))), generator[1]
+
+
 @method(ASYNC_GENERATOR)
-def __anext__(generator: Pair, /) -> Pair:
-    async def advance() -> Pair:
+def athrow(generator: Pair, exception: Pair, /) -> Pair:
+    steer(generator[1])
+    return Coroutine(_advanced(lambda: generator[0].native.athrow(raised(exception)))), generator[1]
+
+
+@method(ASYNC_GENERATOR)
+def aclose(generator: Pair, /) -> Pair:
+    closing = exception_class(GeneratorExit)
+
+    async def finish() -> Pair:
+        if generator[0].native.ag_frame is None:
+            return NONE
         try:
-            return await anext(generator[0].native)  # type: ignore[no-any-return]
-        except StopAsyncIteration as stop:
-            blame(stop, 0)
-            raise
+            await awaited(athrow(generator, (closing, 0)))
+        except StopAsyncIteration:
+            return NONE
+        except Exception as error:
+            caught_if(error, closing)
+            return NONE
+        raise blame(RuntimeError("async generator ignored GeneratorExit"), 0)
 
     steer(generator[1])
-    return Coroutine(advance()), generator[1]
+    return Coroutine(finish()), 0
 
 
 @function(FUNCTIONS)

@@ -90,6 +90,7 @@ for _name in ("__name__", "__qualname__"):
         _name
     )
 
+field(TYPE, "__qualname__")(lambda cls: (cls[0].qualified, cls[1]))
 field(TYPE, "__mro__")(lambda cls: (tuple(cls[0].mro), cls[1]))
 field(TYPE, "__annotations__")(lambda cls: (uniform_dict(cls[0].annotations, cls[1]), 0))
 

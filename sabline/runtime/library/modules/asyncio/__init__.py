@@ -24,6 +24,7 @@ from sabline.runtime.library.modules.asyncio.futures import (
 from sabline.runtime.library.modules.asyncio.scheduler import optional_seconds, scheduler, seconds
 from sabline.runtime.library.modules.asyncio.scopes import TASK_GROUP, Timeout
 from sabline.runtime.library.modules.asyncio.sharing import SHARED, QueueEmpty, QueueFull, Shared
+from sabline.runtime.objects import BoundMethod, Function
 from sabline.runtime.operators import truth
 from sabline.runtime.sets import new_set
 from sabline.runtime.table import function, method, methods
@@ -31,7 +32,7 @@ from sabline.runtime.values import named, surface
 
 MODULE = own_module(
     "asyncio",
-    """Barrier Condition Runner create_subprocess_exec create_subprocess_shell iscoroutinefunction open_connection
+    """Barrier Condition Runner create_subprocess_exec create_subprocess_shell open_connection
     run_coroutine_threadsafe start_server timeout_at wrap_future""",
 )
 MODULE.members |= {name: (name, 0) for name in waiting.CONDITIONS}
@@ -71,6 +72,12 @@ function(MODULE, "iscoroutine", pure=True)(lambda obj: (type(obj[0]) is Coroutin
 function(MODULE, "isfuture", pure=True)(lambda obj: (isinstance(obj[0], Future), surface(obj)))
 function(MODULE, "sleep")(lambda delay, result=NONE: (Coroutine(waiting.sleep(seconds(delay), result)), 0))
 function(MODULE, "timeout")(lambda delay: (Timeout(optional_seconds(delay)), 0))
+
+
+@function(MODULE, pure=True)
+def iscoroutinefunction(func: Pair) -> Pair:
+    called = func[0].function if isinstance(func[0], BoundMethod) else func[0]
+    return isinstance(called, Function) and called.gives is Coroutine, surface(func)
 
 
 @function(MODULE)

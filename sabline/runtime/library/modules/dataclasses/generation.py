@@ -9,7 +9,7 @@ from reprlib import recursive_repr
 from typing import Any
 
 from sabline.runtime.attributes import get_attribute, set_attribute
-from sabline.runtime.calls import call, special, type_error, type_name
+from sabline.runtime.calls import call, special, type_error
 from sabline.runtime.classes import define_native, define_special
 from sabline.runtime.flow import NONE, Pair, absorb, blame, steer
 from sabline.runtime.iteration import pack
@@ -32,7 +32,7 @@ def add_init(cls: Class, fields: Sequence[Field], frozen: bool) -> None:
             raise type_error(f"non-default argument {name!r} follows default argument")
     receiver = "__dataclass_self__" if any(field.name == "self" for field in fields) else "self"
     keyword_only = [field.name for field in taken if field.keyword_only]
-    bind = binder(f"{cls.name}.__init__", [receiver, *positional], keyword_only, defaults)
+    bind = binder(f"{cls.qualified}.__init__", [receiver, *positional], keyword_only, defaults)
     stored = [field for field in fields if not field.marker and (field.init or field.factory or field.default)]
     passed_on = [field.name for field in taken if field.marker]
     finishes = cls.find("__post_init__") is not None
@@ -84,7 +84,7 @@ def add_repr(cls: Class, names: Sequence[str]) -> None:
     @recursive_repr()
     def shown(instance: Instance) -> str:
         listed = [f"{name}={value!r}" for name, value in zip(names, _values(instance, names), strict=True)]
-        return f"{type_name(instance)}({', '.join(listed)})"
+        return f"{CLASSES[type(instance)].qualified}({', '.join(listed)})"
 
     shown.shows_fields = names  # type: ignore[attr-defined]  # For `pprint`.
     define_native(cls, "__repr__", shown)

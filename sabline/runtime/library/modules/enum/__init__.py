@@ -12,7 +12,7 @@ from sabline.runtime.classes import Definition, bridge, plain_class
 from sabline.runtime.exceptions import key_error
 from sabline.runtime.flow import Pair, absorb, blame, steer
 from sabline.runtime.formatting import check_widths, to_repr
-from sabline.runtime.iteration import Iterator, unpack
+from sabline.runtime.iteration import Iterator, iterate, unpack
 from sabline.runtime.library.bases import base_class, chosen_name, offer_classes, own_module, split_names
 from sabline.runtime.library.builtin.numbers import INT
 from sabline.runtime.library.builtin.objects import TYPE
@@ -20,8 +20,9 @@ from sabline.runtime.library.builtin.text import TEXT
 from sabline.runtime.library.modules.enum.flags import add_flag_methods, combination
 from sabline.runtime.library.modules.enum.members import AUTO, Auto, EnumClass, Filler, is_flag, is_member, not_valid
 from sabline.runtime.limits import pay_for_items
-from sabline.runtime.mappings import dict_of_names
+from sabline.runtime.mappings import dict_of, dict_of_names
 from sabline.runtime.objects import Builtin, Class, Instance, class_of
+from sabline.runtime.sequences import list_of
 from sabline.runtime.statements import entries_of, is_mapping
 from sabline.runtime.table import blaming, by_default_rule, field, function, method, methods
 from sabline.runtime.values import ABSENT, MISSING, deep, surface, with_label
@@ -169,7 +170,17 @@ method(ENUM_TYPE, "__reversed__")(lambda cls, /: (Iterator(reversed(cls[0].liste
 method(ENUM_TYPE, "__len__", pure=True)(lambda cls, /: (len(cls[0].listed), cls[1]))
 
 
-@field(ENUM_TYPE, "__members__")
+field(ENUM_TYPE, "_member_names_")(lambda cls: (list_of(get_attribute(one, "_name_") for one in iterate(cls)), cls[1]))
+
+
+@field(ENUM_TYPE, "_value2member_map_")
+def _by_value(cls: Pair) -> Pair:
+    steer(cls[1])
+    pay_for_items(len(cls[0].values))
+    return dict_of(list(cls[0].values)), cls[1]
+
+
+@field(ENUM_TYPE, "__members__", "_member_map_")
 def _by_name(cls: Pair) -> Pair:
     pay_for_items(len(cls[0].by_name))
     return dict_of_names(cls[0].by_name), cls[1]

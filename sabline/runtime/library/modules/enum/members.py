@@ -166,4 +166,4 @@ def new_member(cls: EnumClass, name: str | None, value: Pair) -> Pair:
 
 def not_valid(cls: Class, value: Pair, label: int) -> BaseException:
     text, own = to_repr(value)
-    return blame(ValueError(f"{text} is not a valid {cls.name}"), label | own)
+    return blame(ValueError(f"{text} is not a valid {cls.qualified}"), label | own)
