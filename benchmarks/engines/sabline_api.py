@@ -1,0 +1,10 @@
+"""`sabline.run` with Python tools: a new session and a new confined process for each program."""
+
+import sabline
+
+
+def run(name, source, tools):
+    result = sabline.run(source, tools, allow=[f"tool:{tool}" for tool in tools])
+    if not result.ok:
+        raise RuntimeError(result.error)
+    return result.value

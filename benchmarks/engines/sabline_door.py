@@ -1,0 +1,14 @@
+"""`sabline run --tools MANIFEST`: the tools are in another process, beyond standard input and output."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.engines.door import serve
+
+
+def run(name, source, tools, cold=False):
+    with tempfile.TemporaryDirectory() as folder:
+        program = Path(folder, f"{name}.sab")
+        program.write_text(source)
+        return serve(Path(sys.executable).with_name("sabline"), program, tools, cold)

@@ -1,0 +1,69 @@
+"""Each program that is measured, with its tools. Those that show growth are made at the size that is asked for."""
+
+import json
+from itertools import cycle, islice
+from pathlib import Path
+
+from benchmarks.workloads import tools as seeded
+
+_WORKLOADS = Path(__file__).parent / "workloads"
+_FUNCTIONS = (
+    seeded.list_transactions,
+    seeded.read_document,
+    seeded.list_customers,
+    seeded.list_orders,
+    seeded.get_price,
+)
+
+_BLOCK = """\
+def score_{n}(q):
+    if q["in_stock"]:
+        return q["price"] * {n} + len(str(q["sku"]))
+    return 0
+total += score_{n}(q)
+"""
+
+
+def program(name, size=None):
+    """The source and the tools."""
+    return _workload(name) if size is None else _SIZED[name](size)
+
+
+def _workload(name):
+    source = (_WORKLOADS / f"{name}.sab").read_text()
+    used = [function for function in _FUNCTIONS if function.__name__ in source]
+    # A manifest cannot be empty.
+    return source, {function.__name__: function for function in used or [seeded.get_price]}
+
+
+def _transactions(count):
+    rows = islice(cycle(seeded.list_transactions("main")), count)
+    copies = [row | {"id": number} for number, row in enumerate(rows)]
+
+    def list_transactions(account: str) -> list:
+        return copies
+
+    return {"list_transactions": list_transactions}
+
+
+def _rows(count):
+    return _workload("ledger")[0], _transactions(count)
+
+
+def _calls(count):
+    source, tools = _workload("chatty")
+    return source.replace("range(2000)", f"range({count})"), tools
+
+
+def _lines(count):
+    blocks = "".join(_BLOCK.format(n=n) for n in range(count // _BLOCK.count("\n")))
+    return f"q = get_price(sku=1)\ntotal = 0\n{blocks}total\n", {"get_price": seeded.get_price}
+
+
+def _reply(size_in_bytes):
+    sample = seeded.list_transactions("main")
+    count = size_in_bytes * len(sample) // len(json.dumps(sample, separators=(",", ":")))
+    return 'rows = list_transactions(account="main")\nsum(r["amount"] for r in rows)\n', _transactions(count)
+
+
+_SIZED = {"rows": _rows, "calls": _calls, "lines": _lines, "reply": _reply}

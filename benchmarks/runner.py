@@ -1,0 +1,90 @@
+"""One contender's process, in that contender's environment. It answers each request with one line of JSON."""
+
+import functools
+import gc
+import hashlib
+import json
+import subprocess
+import sys
+import time
+from importlib import import_module
+from pathlib import Path
+
+from benchmarks.engines import Timed
+from benchmarks.programs import program
+
+_COLD_SCRIPT = """
+from {engine} import run
+def get_price(sku: int) -> dict:
+    return {reply!r}
+print(run("one_call", {source!r}, {{"get_price": get_price}}))
+"""
+
+_program = functools.lru_cache(1)(program)
+
+
+def warm(engine, name, size=None, repeats=1):
+    """The mean time of `repeats` runs, one straight after another."""
+    source, tools = _program(name, size)
+    gc.collect()
+    started = time.perf_counter()
+    for _ in range(repeats):
+        value = engine.run(name, source, tools)
+    seconds = (time.perf_counter() - started) / repeats
+    return (value.value, value.seconds) if isinstance(value, Timed) else (value, seconds)
+
+
+def cold(engine):
+    """The time from starting a process to its end."""
+    source, tools = program("one_call")
+    if hasattr(engine, "serve"):
+        timed = engine.run("one_call", source, tools, cold=True)
+        return timed.value, timed.seconds
+    script = _COLD_SCRIPT.format(engine=engine.__name__, reply=tools["get_price"](1), source=source)
+    started = time.perf_counter()
+    printed = subprocess.run([sys.executable, "-c", script], stdout=subprocess.PIPE, text=True, check=True).stdout
+    return printed.strip(), time.perf_counter() - started
+
+
+def memory(engine, name, size):
+    """The bytes that a program needs beyond an empty one: the peaks of all the contender's processes, added up."""
+    source, tools = program(name, size)
+    peaks = []
+
+    def measure():
+        peaks.append(sum(map(_peak, _descendants("self"))) + (0 if hasattr(engine, "serve") else _peak("self")))
+
+    tools = tools | {"measure": measure}
+    engine.run(name, "measure()\n0", tools)
+    time.sleep(0.1)  # For the process of that run to be gone.
+    Path("/proc/self/clear_refs").write_text("5")  # Forget the peak of making the tools' data.
+    engine.run(name, "measure()\n0", tools)
+    body, _, last = source.rstrip().rpartition("\n")
+    value = engine.run(name, f"{body}\nresult = {last}\nmeasure()\nresult", tools)
+    return getattr(value, "value", value), peaks[-1] - peaks[-2]
+
+
+def _descendants(pid):
+    for listing in Path(f"/proc/{pid}/task").glob("*/children"):
+        for child in listing.read_text().split():
+            yield child
+            yield from _descendants(child)
+
+
+def _peak(pid):
+    status = Path(f"/proc/{pid}/status").read_text()
+    return sum(int(line.split()[1]) * 1024 for line in status.splitlines() if line.startswith("VmHWM:"))
+
+
+def main():
+    engine = import_module(f"benchmarks.engines.{sys.argv[1]}")
+    gc.freeze()  # The tools' data is no contender's garbage to scan.
+    for line in sys.stdin:
+        method, *arguments = json.loads(line)
+        value, figure = {"warm": warm, "cold": cold, "memory": memory}[method](engine, *arguments)
+        text = value if isinstance(value, str) else json.dumps(value)
+        print(json.dumps([f"{text[:60]!r} ({hashlib.sha256(text.encode()).hexdigest()[:16]})", figure]), flush=True)
+
+
+if __name__ == "__main__":
+    main()
