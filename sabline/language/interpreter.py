@@ -44,8 +44,6 @@ class Interpreter:
             self._give(name, pair)
         sys.setrecursionlimit(RECURSION_LIMIT)
         warnings.simplefilter("ignore")
-        # Tool data is many small containers and few cycles, and the default threshold would scan it over and over.
-        gc.set_threshold(100_000, 20, 100)
 
     def run(self, job: Job) -> Finished | Failed:
         limits.start(job.steps, job.memory_bytes, lambda code, message: self._halt(code, message, current_span()))
@@ -71,6 +69,8 @@ class Interpreter:
             self._halt("E603", message, innermost_span(error.__traceback__))
 
     def _prepare(self, job: Job) -> None:
+        # Tool data is many small containers and few cycles, and the default threshold would scan it over and over.
+        gc.set_threshold(min(job.memory_bytes >> 11, 1 << 20), 20, 100)
         self._given[FUEL] = limits.fuel
         outside.tools = job.tools
         for name, tool in global_names(job.tools).items():

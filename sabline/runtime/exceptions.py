@@ -131,8 +131,7 @@ def cause_of(error: BaseException) -> int:
     """The label of what decided that `error` was raised, which steers from here on at the latest."""
     if "label" not in error.__dict__:
         # Compiled code fails by itself only on an unset name or a wrong call, which its control flow decides.
-        is_explained = raised_by_program(error.__traceback__) and not isinstance(error, ArithmeticError)
-        blame(error, 0 if is_explained else flow.table.everything)
+        blame(error, 0 if raised_by_program(error.__traceback__) else flow.table.everything)
     label: int = error.__dict__["label"]
     return label
 

@@ -171,10 +171,10 @@ ARITHMETIC_NAMES = {
     "+": "add", "-": "sub", "*": "mul", "/": "truediv", "//": "floordiv", "%": "mod", "**": "pow", "@": "matmul",
     "&": "and", "|": "or", "^": "xor", "<<": "lshift", ">>": "rshift",
 }  # fmt: skip
-_SIZED = {"*": _multiply, "**": _power, "<<": _shift_left, "%": _modulo}
+SIZED = {"*": _multiply, "**": _power, "<<": _shift_left, "%": _modulo}
 
 ARITHMETIC = {
-    symbol: _binary(symbol, _SIZED.get(symbol, getattr(operator, f"__{name}__")), f"__{name}__", f"__r{name}__")
+    symbol: _binary(symbol, SIZED.get(symbol, getattr(operator, f"__{name}__")), f"__{name}__", f"__r{name}__")
     for symbol, name in ARITHMETIC_NAMES.items()
 }
 IN_PLACE = {symbol: _in_place(f"__i{name}__", ARITHMETIC[symbol]) for symbol, name in ARITHMETIC_NAMES.items()}

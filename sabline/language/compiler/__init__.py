@@ -21,6 +21,7 @@ from sabline.language.compiler import (  # noqa: F401  # each registers what it 
     patterns,
     statements,
 )
+from sabline.language.compiler.numeric import twins_for
 from sabline.language.compiler.unit import Program, Unit
 from sabline.language.compiler.verify import verify
 from sabline.language.resolver import Resolution, deep_recursion
@@ -34,8 +35,9 @@ class Compiled(NamedTuple):
 
 
 def compile_program(tree: ast.Module, resolution: Resolution, filename: str) -> Compiled:
-    program = Program(resolution, {})
+    program = Program(resolution, {}, {})
     with deep_recursion():
+        program.twins.update(twins_for(tree, resolution))
         lowered = ast.Module([definitions.top_level(Unit(program, resolution.module), tree)], [])
         verify(lowered)
         try:

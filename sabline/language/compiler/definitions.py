@@ -19,6 +19,7 @@ from sabline.language.compiler.nodes import (
     literal,
     load,
     negated,
+    pay_one_step,
     row,
     runtime,
     variable,
@@ -80,6 +81,8 @@ def top_level(unit: Unit, tree: ast.Module) -> ast.stmt:
 def _definition(unit: Unit, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> None:
     decorators = [unit.value(decorator) for decorator in node.decorator_list]
     defined = _class(unit, node) if isinstance(node, ast.ClassDef) else _function(unit, node)
+    if twin := unit.program.twins.get(node):
+        unit.emit(twin.definition, assign(twin.original, defined.value))
     for decorator in reversed(decorators):
         defined = unit.run("call", decorator, defined)
     variables.write(unit, node.name, defined)
@@ -100,12 +103,14 @@ def _function(unit: Unit, node: Function) -> Operand:
         kw_defaults=[default and unit.value(default).pair for default in declared.kw_defaults],
     )
     inner.receiver = next((parameter.arg for parameter in [*declared.posonlyargs, *declared.args]), None)
-    inner.emit(ast.Expr(call("next", runtime("fuel"))))
     for parameter in parameters_of(node):
         gather = {declared.vararg: "tuple_of", declared.kwarg: "dict_of_names"}.get(parameter)
         given = load(parameter.arg)
         inner.emit(variable(parameter.arg).take(row(call(gather, given), const(0)) if gather else given))
         variables.note_assigned(inner, parameter.arg)
+    if twin := unit.program.twins.get(node):
+        inner.emit(*twin.entry)
+    inner.emit(pay_one_step())
     if isinstance(node, ast.Lambda):
         inner.emit(ast.Return(inner.value(node.body).pair))
     else:

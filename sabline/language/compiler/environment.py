@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from itertools import compress
 from typing import Any
 
 from sabline.language.compiler.guesses import TEXT_METHODS
+from sabline.language.compiler.numeric import NATIVE_FUNCTIONS
 from sabline.runtime import (
     attributes,
     calls,
@@ -24,7 +26,7 @@ from sabline.runtime.flow import NONE, flow
 from sabline.runtime.frames import INTERNAL_PREFIX
 from sabline.runtime.library import builtins, load_module
 from sabline.runtime.objects import BoundMethod, Builtin, Class, Function
-from sabline.runtime.values import MISSING, SIMPLE
+from sabline.runtime.values import SIMPLE
 
 _BY_OWN_NAME: list[Any] = [
     attributes.get_attribute, attributes.method, attributes.own_class, attributes.set_attribute,
@@ -37,7 +39,7 @@ _BY_OWN_NAME: list[Any] = [
     sequences.List, sequences.list_of, sequences.new_list, sequences.new_tuple, sequences.tuple_of, sets.set_of,
     statements.enter_context, statements.entries_of, statements.keywords_of, statements.leave_context,
     statements.match_class, statements.match_mapping, statements.match_sequence,
-    operators.truth, load_module, sets.Set, dict.get,
+    operators.truth, load_module, sets.Set, compress, Function,
     BaseException, Exception, int, len, next, slice, str, type, zip,
 ]  # fmt: skip
 
@@ -56,8 +58,10 @@ _NAMED: dict[str, Any] = {
     "AsyncGenerator": generators.AsyncGenerator,
     "NONE": NONE,
     "SIMPLE": SIMPLE,
-    "MISSING": MISSING,
-    "LEN": builtins()["len"][0],
+    "RETRIED": (ArithmeticError, NameError, TypeError, ValueError),
+    **{f"the {name}": builtins()[name][0] for name in ("len", *NATIVE_FUNCTIONS)},
+    **{f"native {name}": native for name, native in NATIVE_FUNCTIONS.items()},
+    **{f"sized {symbol}": native for symbol, native in operators.SIZED.items()},
     "NUMBERS": frozenset({int, float}),
     "SEQUENCES": frozenset({sequences.List, sequences.Tuple}),
     "SIZED": frozenset({str, sequences.List, sequences.Tuple, mappings.Dict, sets.Set}),

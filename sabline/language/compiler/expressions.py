@@ -15,6 +15,7 @@ from sabline.language.compiler.nodes import (
     assign,
     call,
     const,
+    joining,
     literal,
     load,
     negated,
@@ -207,27 +208,28 @@ def _test_compare(unit: Unit, node: ast.Compare) -> ast.expr:
 
 
 @value_of(ast.JoinedStr)
+@guessed
 def _f_string(unit: Unit, node: ast.JoinedStr) -> Operand:
     pieces = [unit.value(part) for part in node.values]
     if len(pieces) < 2:
         return pieces[0] if pieces else literal("")
-    label: ast.expr = const(0)
-    for piece in pieces:
-        label = unit.label(label, piece.label)
+    label = unit.temporary()
+    unit.emit(*joining(label, [piece.label for piece in pieces]))
     # Each piece is exactly a `str` by now, so CPython only joins them.
     text = ast.JoinedStr([ast.FormattedValue(piece.value, -1, None) for piece in pieces])
-    return Operand(unit.keep(text), label, str)
+    return Operand(unit.keep(text), load(label), str)
 
 
 @value_of(ast.FormattedValue)
+@guessed
 def _field(unit: Unit, node: ast.FormattedValue) -> Operand:
+    def in_general() -> Operand:
+        spec = [] if node.format_spec is None else [unit.value(node.format_spec)]
+        shown = operand if node.conversion == -1 else unit.run(f"!{chr(node.conversion)}", operand)
+        return unit.run("formatted", shown, *spec)
+
     operand = unit.value(node.value)
-    spec = [] if node.format_spec is None else [unit.value(node.format_spec).pair]
-    if node.conversion != -1:
-        operand = unit.run(f"!{chr(node.conversion)}", operand)
-    if spec:
-        return unit.run("formatted", operand, *spec)
-    return computed(unit, lambda guess: guess.checked(Part.of(operand), "str"), lambda: unit.run("formatted", operand))
+    return computed(unit, lambda guess: guess.field(node, Part.of(operand)), in_general)
 
 
 @value_of(ast.Yield)

@@ -1,14 +1,14 @@
 """Guessing that an expression works on ordinary data, so that CPython can compute it directly.
 
-A guess is a native expression for the value, one for its label, and the guards under which both are right. The guards
+A guess is a native expression for the value, some for its label, and the guards under which these are right. The guards
 test exact types, so that nothing in a guess runs any of the program or changes anything, and it may be thrown away at
-any point. When a guard fails, the runtime computes the expression from the start. The only error that a guess can
-raise is an unset name, or an integer too large for a float, which `exceptions.cause_of` puts down to every door.
+any point. If a guard fails or the guess raises, the runtime computes the expression from the start.
 """
 
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from sabline.language.compiler.nodes import (
     SYMBOLS,
     Operand,
     all_of,
+    any_of,
     attribute,
     call,
     compare,
@@ -31,28 +32,26 @@ from sabline.language.compiler.nodes import (
 )
 from sabline.language.compiler.unit import Unit
 from sabline.runtime.limits import CHARACTERS_PER_STEP
+from sabline.runtime.values import SIMPLE
 
 _KINDS: dict[str, frozenset[type]] = {
     "int": frozenset({int}),
     "str": frozenset({str}),
     "NUMBERS": frozenset({int, float}),
-    "SIMPLE": frozenset({str, int, float, bool, type(None), bytes}),
+    "SIMPLE": SIMPLE,
 }
 """By the name of the type, or of the set of types, in `environment`."""
 
-_ARITHMETIC = {
-    kind: symbol for kind, symbol in SYMBOLS.items() if symbol in ("+", "-", "*", "/", "//", "%", "&", "|", "^")
-}
-_SMALL_FACTOR = 1 << 30
+_LIKELIEST = {"NUMBERS": "int", "SIMPLE": "str", "SEQUENCES": "list", "SIZED": "str", "INVOCABLE": "function"}
+_NEVER_HUGE = ("+", "-", "*", "/", "//", "%", "&", "|", "^", ">>")
+_WIDE_SPEC = re.compile(r"\d{3}")
+_SMALL_FACTOR = (1 << 30) - 1
 _MAX_DEPTH = 6
 
-TEXT_METHODS: dict[str, tuple[type, range]] = {
-    **dict.fromkeys(["lower", "upper", "title", "casefold"], (str, range(1))),
-    **dict.fromkeys(["strip", "lstrip", "rstrip"], (str, range(2))),
-    **dict.fromkeys(["isalnum", "isalpha", "isdigit", "islower", "isspace", "isupper"], (bool, range(1))),
-    **dict.fromkeys(["startswith", "endswith"], (bool, range(1, 2))),
+TEXT_METHODS: dict[str, type] = {
+    **dict.fromkeys(["lower", "upper", "title", "casefold", "strip", "lstrip", "rstrip"], str),
+    **dict.fromkeys(["isalnum", "isalpha", "isdigit", "islower", "isspace", "isupper", "startswith", "endswith"], bool),
 }
-"""What each gives, and how many texts it takes."""
 
 
 class NoGuess(Exception):
@@ -74,20 +73,39 @@ class Part(NamedTuple):
 
 
 def type_is(value: ast.expr, name: str) -> ast.expr:
-    return compare(call("type", value), ast.In() if name.isupper() else ast.Is(), runtime(name))
+    """`name` is a type's, or a set of types'. `is` is quicker than `in`, so the likeliest of a set is tried first."""
+    if name not in _LIKELIEST:
+        return compare(call("type", value), ast.Is(), runtime(name))
+    return any_of([type_is(value, _LIKELIEST[name]), compare(call("type", value), ast.In(), runtime(name))])
+
+
+def is_plain_dict(value: ast.expr) -> ast.expr:
+    """Its labels are not blurred, so none of its keys is an object of the program's."""
+    return all_of([type_is(value, "dict"), type_is(attribute(value, "labels"), "native dict")])
+
+
+def is_small(factor: ast.expr) -> ast.expr:
+    """Squaring in a loop doubles the size at each step, so a large factor must go by the runtime's size check."""
+    return ast.Compare(const(-_SMALL_FACTOR), [ast.Lt(), ast.Lt()], [factor, const(_SMALL_FACTOR)])
+
+
+def is_unchanged(name: str, original: ast.expr) -> ast.expr:
+    value, label, _ = variable(name).operand
+    return all_of([compare(value, ast.Is(), original), negated(label)])
 
 
 class Guess:
     def __init__(self, unit: Unit) -> None:
         self.unit = unit
         self.guards: list[ast.expr] = []
+        self._guarded: set[tuple[object, str]] = set()
 
     def expression(self, node: ast.expr, depth: int = 0) -> Part:
         if depth > _MAX_DEPTH:
             raise NoGuess
 
-        def part(inner: ast.expr) -> Part:
-            return self.expression(inner, depth + 1)
+        def part(inner: ast.expr | None) -> Part:
+            return self.expression(inner or const(None), depth + 1)
 
         match node:
             case ast.Constant(value=value):
@@ -97,40 +115,32 @@ class Guess:
             case ast.UnaryOp(op=ast.USub(), operand=operand):
                 return self.negative(part(operand))
             case ast.BinOp(left=left, op=operator, right=right):
-                return self.arithmetic(operator, self.evaluated(part(left), right), part(right))
+                return self.arithmetic(operator, part(left), part(right))
             case ast.Compare(left=left, ops=[operator], comparators=[right]):
-                return self.comparison(operator, self.evaluated(part(left), right), part(right))
+                return self.comparison(operator, part(left), part(right))
+            case ast.Subscript(value=text, slice=ast.Slice(lower=lower, upper=upper, step=step)):
+                return self.text_slice(part(text), [part(lower), part(upper), part(step)])
             case ast.Subscript(value=container, slice=key):
-                return self.item(self.evaluated(part(container), key), part(key))
-            case ast.Call(func=ast.Name(id="len"), args=[sized], keywords=[]):
-                self.guards.append(compare(part(node.func).value, ast.Is(), runtime("LEN")))
-                self.guards.append(negated(variable("len").operand.label))
+                return self.item(part(container), part(key))
+            case ast.JoinedStr(values=pieces):
+                return self.text([part(piece) for piece in pieces])
+            case ast.FormattedValue(value=shown):
+                return self.field(node, part(shown))
+            case ast.Call(func=ast.Name(id="len"), args=[sized], keywords=[]) if self.unit.scope.kind != "class":
+                self.guards.append(is_unchanged("len", runtime("the len")))
                 return self.length(part(sized))
-            case ast.Call(func=ast.Attribute(value=owner, attr="get"), args=[key, *default], keywords=[]) if (
-                not default[1:]
-            ):
-                mapping = self.mapping(part(owner))
-                return self.get(
-                    mapping, self.checked(part(key), "SIMPLE"), part(default[0] if default else const(None))
-                )
+            case ast.Call(func=ast.Attribute(value=owner, attr="get"), args=[_] | [_, _] as args, keywords=[]):
+                return self.get(part(owner), part(args[0]), part(args[1] if args[1:] else None))
             case ast.Call(func=ast.Attribute(value=owner, attr=name), args=args, keywords=[]) if name in TEXT_METHODS:
-                return self.text_method(
-                    name, self.short_text(part(owner)), [self.short_text(part(arg)) for arg in args]
-                )
+                return self.text_method(name, [part(owner), *map(part, args)])
         raise NoGuess
 
-    def evaluated(self, part: Part, following: ast.expr) -> Part:
-        """If two names are unset, the error must be about the first."""
-        if isinstance(part.value, ast.Name) and not isinstance(following, ast.Constant | ast.Name):
-            self.guards.append(compare(part.value, ast.IsNot(), runtime("MISSING")))
-        return part
-
     def named(self, part: Part) -> Part:
-        """So that the value can be used twice."""
+        """So that the value can be used twice. The guard that computes it holds for all but `...`."""
         if isinstance(part.value, ast.Name | ast.Constant):
             return part
         name = self.unit.temporary()
-        self.guards.append(compare(ast.NamedExpr(store(name), part.value), ast.IsNot(), runtime("MISSING")))
+        self.guards.append(compare(ast.NamedExpr(store(name), part.value), ast.IsNot(), const(...)))
         return part._replace(value=load(name))
 
     def checked(self, part: Part, kind: str) -> Part:
@@ -138,129 +148,126 @@ class Guess:
             return part
         if part.kinds is not None and not part.kinds & _KINDS[kind]:
             raise NoGuess
+        return self.guarded(part, kind, lambda value: type_is(value, kind))._replace(kinds=_KINDS[kind])
+
+    def guarded(self, part: Part, what: str, test: Callable[[ast.expr], ast.expr]) -> Part:
         part = self.named(part)
-        self.guards.append(type_is(part.value, kind))
-        return part._replace(kinds=_KINDS[kind])
+        subject = part.value.id if isinstance(part.value, ast.Name) else part.value
+        if (subject, what) not in self._guarded:
+            self._guarded.add((subject, what))
+            self.guards.append(test(part.value))
+        return part
+
+    def container(self, part: Part, what: str, test: Callable[[ast.expr], ast.expr]) -> Part:
+        if part.kinds is not None:
+            raise NoGuess
+        return self.guarded(part, what, test)
 
     def short_text(self, part: Part) -> Part:
         """Work on longer text must pay for its size."""
-        if part.is_a(str) and isinstance(part.value, ast.Call):
+        part = self.checked(part, "str")
+        value = part.value
+        if isinstance(value, ast.Call) or (isinstance(value, ast.Constant) and len(str(value.value)) < 10):
             return part
-        part = self.named(self.checked(part, "str"))
-        if not (isinstance(part.value, ast.Constant) and len(str(part.value.value)) <= CHARACTERS_PER_STEP):
-            self.guards.append(compare(call("len", part.value), ast.LtE(), const(CHARACTERS_PER_STEP)))
-        return part
+        return self.guarded(
+            part, "short", lambda text: compare(call("len", text), ast.LtE(), const(CHARACTERS_PER_STEP))
+        )
 
     def negative(self, part: Part) -> Part:
         part = self.checked(part, "NUMBERS")
         return part._replace(value=ast.UnaryOp(ast.USub(), part.value))
 
     def arithmetic(self, operator: ast.operator, left: Part, right: Part) -> Part:
-        symbol = _ARITHMETIC.get(type(operator))
-        if symbol is None:
+        symbol = SYMBOLS[type(operator)]
+        if symbol not in _NEVER_HUGE:
             raise NoGuess
-        kind = (
-            "int" if symbol in "&|^" else "str" if symbol == "+" and (left.is_a(str) or right.is_a(str)) else "NUMBERS"
-        )
+        kind = "str" if symbol == "+" and (left.is_a(str) or right.is_a(str)) else "NUMBERS"
         left, right = self.checked(left, kind), self.checked(right, kind)
-        if symbol in ("/", "//", "%") and not (isinstance(right.value, ast.Constant) and right.value.value):
-            right = self.named(right)
-            self.guards.append(right.value)
         if symbol == "*" and not any(isinstance(side.value, ast.Constant) for side in (left, right)):
-            # Squaring in a loop doubles the size at each step, so a large factor goes by the runtime's size check.
-            right = self.named(right)
-            bounds = [right.value, const(_SMALL_FACTOR - 1)]
-            self.guards.append(ast.Compare(const(1 - _SMALL_FACTOR), [ast.Lt(), ast.Lt()], bounds))
+            right = self.guarded(right, "small", is_small)
         return Part(ast.BinOp(left.value, type(operator)(), right.value), left.labels + right.labels, _KINDS[kind])
 
     def comparison(self, operator: ast.cmpop, left: Part, right: Part) -> Part:
         labels = left.labels + right.labels
         if isinstance(operator, ast.In | ast.NotIn):
-            left, right = self.checked(left, "SIMPLE"), self.hashed(right)
-            labels += (attribute(right.value, "shape"),)
+            left, right = self.checked(left, "SIMPLE"), self.container(right, "hashed", _is_plain_dict_or_set)
+            labels = (attribute(right.value, "shape"), *labels)
         elif isinstance(operator, ast.Is | ast.IsNot):
             if not (right.is_a(bool) or right.is_a(type(None))) or left.kinds is not None:
                 raise NoGuess
             left = self.checked(left, "SIMPLE")
         else:
-            is_text = left.is_a(str) or right.is_a(str)
-            kind = "SIMPLE" if isinstance(operator, ast.Eq | ast.NotEq) else "str" if is_text else "NUMBERS"
+            is_equality = isinstance(operator, ast.Eq | ast.NotEq)
+            with_number = any(side.kinds is not None and side.kinds <= _KINDS["NUMBERS"] for side in (left, right))
+            with_text = left.is_a(str) or right.is_a(str)
+            kind = "SIMPLE" if with_text or (is_equality and not with_number) else "NUMBERS"
             left, right = self.checked(left, kind), self.checked(right, kind)
         return Part(compare(left.value, type(operator)(), right.value), labels, frozenset({bool}))
 
-    def container(self, part: Part, test: Callable[[ast.expr], ast.expr]) -> Part:
-        if part.kinds is not None:
-            raise NoGuess
-        part = self.named(part)
-        self.guards.append(test(part.value))
-        return part
-
-    def mapping(self, part: Part) -> Part:
-        return self.container(part, is_plain_dict)
-
-    def hashed(self, part: Part) -> Part:
-        """A dict or a set in which a lookup can meet no object of the program's."""
-        steady = negated(attribute(runtime("flow"), "unsteady_sets"))
-        return self.container(
-            part, lambda value: ast.BoolOp(ast.Or(), [is_plain_dict(value), all_of([type_is(value, "set"), steady])])
-        )
-
     def item(self, container: Part, key: Part) -> Part:
-        if container.kinds is not None:
-            raise NoGuess
-        container, key = self.named(container), self.named(self.checked(key, "SIMPLE"))
-        found = self.unit.temporary()
-
-        def finding(value: ast.expr) -> ast.expr:
-            return compare(ast.NamedExpr(store(found), value), ast.IsNot(), runtime("MISSING"))
-
-        ways = [
-            all_of(
-                [is_plain_dict(container.value), finding(call("get", container.value, key.value, runtime("MISSING")))]
-            )
-        ]
-        if not key.is_a(str):
-            in_range = has_index(container.value, key.value, "SEQUENCES")
-            ways.insert(0 if key.is_a(int) else 1, all_of([in_range, finding(item(container.value, key.value))]))
-        self.guards.append(ast.BoolOp(ast.Or(), ways) if ways[1:] else ways[0])
+        if key.is_a(str):
+            container = self.container(container, "dict", is_plain_dict)
+        else:
+            container = self.container(container, "indexed", lambda value: _is_indexed(value, key.is_a(int)))
+        key = self.named(self.checked(key, "SIMPLE"))
         own = item(attribute(container.value, "labels"), key.value)
-        return Part(load(found), (own, *container.labels, *key.labels))
+        return Part(item(container.value, key.value), (own, *container.labels, *key.labels))
 
     def get(self, mapping: Part, key: Part, default: Part) -> Part:
-        key, default = self.named(key), self.named(default)
-        found = self.unit.temporary()
-        lookup = ast.NamedExpr(store(found), call("get", mapping.value, key.value, runtime("MISSING")))
-        is_absent = compare(load(found), ast.Is(), runtime("MISSING"))
+        mapping = self.container(mapping, "dict", is_plain_dict)
+        key, default = self.named(self.checked(key, "SIMPLE")), self.named(default)
         if isinstance(default.value, ast.Name):
-            self.evaluated(default, lookup)
-        value = self.named(
-            Part(ast.IfExp(compare(lookup, ast.Is(), runtime("MISSING")), default.value, load(found)), ())
-        )
+            self.guards.append(compare(default.value, ast.IsNot(), const(...)))  # Raises if the name is unset.
+        is_there = self.named(Part(compare(key.value, ast.In(), mapping.value), ())).value
         when_absent = joined(attribute(mapping.value, "shape"), *default.labels)
-        own = ast.IfExp(is_absent, when_absent, item(attribute(mapping.value, "labels"), key.value))
-        return Part(value.value, (own, *mapping.labels, *key.labels))
+        own = ast.IfExp(is_there, item(attribute(mapping.value, "labels"), key.value), when_absent)
+        value = ast.IfExp(is_there, item(mapping.value, key.value), default.value)
+        return Part(value, (own, *mapping.labels, *key.labels))
 
     def length(self, sized: Part) -> Part:
         labels = sized.labels
         if not sized.is_a(str):
-            sized = self.container(sized, lambda value: type_is(value, "SIZED"))
-            labels += (ast.IfExp(type_is(sized.value, "str"), const(0), attribute(sized.value, "shape")),)
+            sized = self.container(sized, "sized", lambda value: type_is(value, "SIZED"))
+            labels = (ast.IfExp(type_is(sized.value, "str"), const(0), attribute(sized.value, "shape")), *labels)
         return Part(call("len", sized.value), labels, _KINDS["int"])
 
-    def text_method(self, name: str, text: Part, args: list[Part]) -> Part:
-        gives, counts = TEXT_METHODS[name]
-        if len(args) not in counts:
-            raise NoGuess
-        labels = tuple(label for part in (text, *args) for label in part.labels)
-        return Part(call(f"str.{name}", text.value, *[arg.value for arg in args]), labels, frozenset({gives}))
+    def text_method(self, name: str, texts: list[Part]) -> Part:
+        texts = [self.short_text(text) for text in texts]
+        value = call(f"str.{name}", *[text.value for text in texts])
+        return Part(value, _labels_of(texts), frozenset({TEXT_METHODS[name]}))
+
+    def text_slice(self, text: Part, bounds: list[Part]) -> Part:
+        text = self.short_text(text)
+        values = [bound.value if bound.is_a(type(None)) else self.checked(bound, "int").value for bound in bounds]
+        return Part(item(text.value, ast.Slice(*values)), _labels_of([text, *bounds]), _KINDS["str"])
+
+    def field(self, node: ast.FormattedValue, shown: Part) -> Part:
+        match node.format_spec:
+            case None:
+                spec = None
+            case ast.JoinedStr(values=[ast.Constant(value=str(written))]) if not _WIDE_SPEC.search(written):
+                spec = const(written)
+            case _:
+                raise NoGuess
+        shown = self.checked(shown, "SIMPLE")
+        value = ast.JoinedStr([ast.FormattedValue(shown.value, node.conversion, spec)])
+        return Part(value, shown.labels, _KINDS["str"])
+
+    def text(self, pieces: list[Part]) -> Part:
+        values = [value for piece in pieces for value in getattr(piece.value, "values", [piece.value])]
+        return Part(ast.JoinedStr(values), _labels_of(pieces), _KINDS["str"])
 
 
-def is_plain_dict(value: ast.expr) -> ast.expr:
-    """Its labels are not blurred, so none of its keys is an object of the program's."""
-    return all_of([type_is(value, "dict"), type_is(attribute(value, "labels"), "native dict")])
+def _labels_of(parts: list[Part]) -> tuple[ast.expr, ...]:
+    return tuple(label for part in parts for label in part.labels)
 
 
-def has_index(sequence: ast.expr, index: ast.expr, kind: str) -> ast.expr:
-    size = call("len", sequence)
-    in_range = ast.Compare(ast.UnaryOp(ast.USub(), size), [ast.LtE(), ast.Lt()], [index, size])
-    return all_of([type_is(sequence, kind), type_is(index, "int"), in_range])
+def _is_indexed(value: ast.expr, is_likely_a_list: bool) -> ast.expr:
+    ways = [type_is(value, "SEQUENCES"), is_plain_dict(value)]
+    return any_of(ways if is_likely_a_list else ways[::-1])
+
+
+def _is_plain_dict_or_set(value: ast.expr) -> ast.expr:
+    """No set holds an object of the program's until sets are unsteady."""
+    steady = negated(attribute(runtime("flow"), "unsteady_sets"))
+    return any_of([is_plain_dict(value), all_of([type_is(value, "set"), steady])])

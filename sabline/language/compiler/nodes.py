@@ -94,15 +94,33 @@ def all_of(tests: Iterable[ast.expr]) -> ast.expr:
     return ast.BoolOp(ast.And(), tests) if tests[1:] else tests[0] if tests else const(True)
 
 
+def any_of(tests: list[ast.expr]) -> ast.expr:
+    return ast.BoolOp(ast.Or(), tests)
+
+
+def attempt(body: list[ast.stmt], errors: str, instead: ast.stmt) -> ast.stmt:
+    return ast.Try(body, [ast.ExceptHandler(runtime(errors), None, [instead])], [], [])
+
+
 def joined(*labels: ast.expr) -> ast.expr:
     distinct = {getattr(label, "id", label): label for label in labels if not isinstance(label, ast.Constant)}
     return reduce(lambda left, right: ast.BinOp(left, ast.BitOr(), right), distinct.values()) if distinct else const(0)
 
 
-def steer(label: ast.expr) -> list[ast.stmt]:
-    if isinstance(label, ast.Constant):
-        return []
-    return [when(label, [ast.AugAssign(ast.Attribute(runtime("flow"), "steered", STORE), ast.BitOr(), label)])]
+def joining(into: str, labels: Sequence[ast.expr]) -> list[ast.stmt]:
+    """`into = joined(*labels)`, for code that repeats. Most shadows are 0, and a test is quicker than a `|`."""
+    names = list({label.id: label for label in labels if isinstance(label, ast.Name)}.values())
+    first = [label for label in labels if not isinstance(label, ast.Name | ast.Constant)] or names[:1]
+    rest = [when(name, [ast.AugAssign(store(into), ast.BitOr(), name)]) for name in names if name not in first]
+    return [assign(into, joined(*first)), *rest]
+
+
+def pay_one_step() -> ast.stmt:
+    return ast.Expr(call("next", runtime("fuel")))
+
+
+def steer(label: ast.expr) -> ast.stmt:
+    return ast.AugAssign(ast.Attribute(runtime("flow"), "steered", STORE), ast.BitOr(), label)
 
 
 class Slot(NamedTuple):

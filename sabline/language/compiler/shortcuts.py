@@ -5,18 +5,21 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 
-from sabline.language.compiler.guesses import Guess, NoGuess, Part, has_index, type_is
+from sabline.language.compiler.guesses import Guess, NoGuess, Part, type_is
 from sabline.language.compiler.nodes import (
     STORE,
     Operand,
+    Slot,
     all_of,
+    any_of,
     assign,
+    attempt,
     attribute,
     call,
     compare,
     const,
     item,
-    joined,
+    joining,
     load,
     negated,
     runtime,
@@ -28,7 +31,8 @@ from sabline.language.compiler.unit import Unit
 Guessing = Callable[[Guess], Part]
 
 
-def _attempt(unit: Unit, guessing: Guessing) -> tuple[ast.expr, Part] | None:
+def _tried(unit: Unit, guessing: Guessing) -> Slot | None:
+    """Emits the guess. The label in the slot is None if the guess did not hold."""
     if not unit.repeats:
         return None
     guess = Guess(unit)
@@ -36,38 +40,37 @@ def _attempt(unit: Unit, guessing: Guessing) -> tuple[ast.expr, Part] | None:
         part = guessing(guess)
     except NoGuess:
         return None
-    return all_of(guess.guards), part
+    slot = unit.slot()
+    failed = assign(slot.label, const(None))
+    quick = [assign(slot.value, part.value), *joining(slot.label, part.labels)]
+    unit.emit(attempt([when(all_of(guess.guards), quick, [failed])], "Exception", failed))
+    return slot
+
+
+def _has_failed(slot: Slot) -> ast.expr:
+    return compare(load(slot.label), ast.Is(), const(None))
 
 
 def computed(unit: Unit, guessing: Guessing, in_general: Callable[[], Operand]) -> Operand:
-    attempt = _attempt(unit, guessing)
-    if attempt is None:
+    slot = _tried(unit, guessing)
+    if slot is None:
         return in_general()
-    guard, part = attempt
-    slot = unit.slot()
-    with unit.block(repeats=False) as otherwise:
+    with unit.block(repeats=False) as otherwise, unit.scratch():
         operand = in_general()
         unit.emit(*slot.fill(operand.value, operand.label))
-    unit.emit(when(guard, slot.fill(part.value, joined(*part.labels)), otherwise))
+    unit.emit(when(_has_failed(slot), otherwise))
     return slot.operand
 
 
 def decided(unit: Unit, guessing: Guessing, in_general: Callable[[], ast.expr]) -> ast.expr:
     """For a branch. The guess must give a simple value."""
-    attempt = _attempt(unit, guessing)
-    if attempt is None:
+    slot = _tried(unit, guessing)
+    if slot is None:
         return in_general()
-    guard, part = attempt
-    answer, label = unit.temporary(), joined(*part.labels)
-    quick = [assign(answer, part.value)]
-    if not isinstance(label, ast.Name | ast.Constant):
-        held = unit.temporary()
-        quick.append(assign(held, label))
-        label = load(held)
-    with unit.block(repeats=False) as otherwise:
-        unit.emit(assign(answer, in_general()))
-    unit.emit(when(guard, quick + steer(label), otherwise))
-    return load(answer)
+    with unit.block(repeats=False) as otherwise, unit.scratch():
+        unit.emit(assign(slot.value, in_general()))
+    unit.emit(when(_has_failed(slot), otherwise, [when(load(slot.label), [steer(load(slot.label))])]))
+    return load(slot.value)
 
 
 def _nothing_waits() -> ast.expr:
@@ -75,9 +78,15 @@ def _nothing_waits() -> ast.expr:
     return compare(attribute(runtime("flow"), "touched"), ast.Is(), const(None))
 
 
-def _touching(holder: Operand, *labels: ast.expr) -> ast.stmt:
-    label = joined(attribute(holder.value, "shape"), holder.label, *labels)
-    return ast.AugAssign(ast.Attribute(runtime("flow"), "steered", STORE), ast.BitOr(), label)
+def _touching(holder: Operand, *labels: ast.expr) -> list[ast.stmt]:
+    deciding = [attribute(holder.value, "shape"), holder.label, *labels]
+    return [when(label, [steer(label)]) for label in deciding if not isinstance(label, ast.Constant)]
+
+
+def _has_index(sequence: ast.expr, index: ast.expr) -> ast.expr:
+    size = call("len", sequence)
+    in_range = ast.Compare(ast.UnaryOp(ast.USub(), size), [ast.LtE(), ast.Lt()], [index, size])
+    return all_of([type_is(sequence, "list"), type_is(index, "int"), in_range])
 
 
 def set_item(unit: Unit, container: Operand, key: Operand, new: Operand) -> None:
@@ -93,11 +102,11 @@ def set_item(unit: Unit, container: Operand, key: Operand, new: Operand) -> None
         type_is(key.value, "SIMPLE"),
         compare(key.value, ast.In(), labels),
     ]
-    slot_exists = ast.BoolOp(ast.Or(), [all_of(has_key), has_index(container.value, key.value, "list")])
+    slot_exists = any_of([all_of(has_key), _has_index(container.value, key.value)])
     quick = [
         assign(item(container.value, key.value, STORE), new.value),
         assign(item(labels, key.value, STORE), new.label),
-        _touching(container, key.label),
+        *_touching(container, key.label),
     ]
     unit.emit(when(all_of([slot_exists, _nothing_waits()]), quick, [general]))
 
@@ -110,10 +119,10 @@ def append(unit: Unit, receiver: Operand, argument: ast.expr) -> Operand:
     quick = [
         ast.Expr(call("list.append", receiver.value, new.value)),
         ast.Expr(call(attribute(attribute(receiver.value, "labels"), "append"), new.label)),
-        _touching(receiver),
+        *_touching(receiver),
         *slot.fill(const(None), const(0)),
     ]
-    general = slot.take(call(ast.BoolOp(ast.Or(), [invoke, lookup]), receiver.pair, new.pair))
+    general = slot.take(call(any_of([invoke, lookup]), receiver.pair, new.pair))
     unit.emit(when(all_of([negated(invoke), _nothing_waits()]), quick, [general]))
     return slot.operand
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 
 from sabline.errors import Span
-from sabline.language.compiler.nodes import Operand, Slot, assign, call, const, joined, load
+from sabline.language.compiler.nodes import Operand, Slot, assign, call, const, load
 from sabline.language.resolver import Resolution, Scope, span_of
 from sabline.runtime.frames import INTERNAL_PREFIX, START
 
@@ -36,6 +36,17 @@ value_of, test_of, statement = _registry(_VALUES), _registry(_TESTS), _registry(
 class Program(NamedTuple):
     resolution: Resolution
     argument_spans: dict[Span, dict[int | str, Span]]
+    twins: dict[ast.AST, Twin]
+
+
+class Twin(NamedTuple):
+    """See `numeric`."""
+
+    definition: ast.stmt
+    entry: list[ast.stmt]
+    """Goes at the top of the function itself."""
+    original: str
+    """The variable to keep the function itself in."""
 
 
 class Unit:
@@ -76,10 +87,17 @@ class Unit:
 
     def statements(self, nodes: Iterable[ast.stmt]) -> None:
         for node in nodes:
-            outer, in_use = self.span, self._temporaries
-            self.span = span_of(node)
-            _STATEMENTS[type(node)](self, node)
-            self.span, self._temporaries = outer, in_use
+            outer, self.span = self.span, span_of(node)
+            with self.scratch():
+                _STATEMENTS[type(node)](self, node)
+            self.span = outer
+
+    @contextmanager
+    def scratch(self) -> Iterator[None]:
+        """The temporaries made inside are free again afterwards."""
+        in_use = self._temporaries
+        yield
+        self._temporaries = in_use
 
     def emit(self, *statements: ast.stmt) -> None:
         for node in statements:
@@ -128,10 +146,6 @@ class Unit:
     def fresh(self, value: ast.expr, kind: type | None = None) -> Operand:
         """Of an expression that gives a new value, which needs no label of its own."""
         return Operand(self.keep(value), const(0), kind)
-
-    def label(self, *labels: ast.expr) -> ast.expr:
-        label = joined(*labels)
-        return self.keep(label) if isinstance(label, ast.BinOp) else label
 
     def pinned(self, operand: Operand) -> Operand:
         """A copy that survives an assignment to the variable that it came from."""

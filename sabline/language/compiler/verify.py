@@ -15,7 +15,7 @@ _PLACED: frozenset[type[ast.AST]] = frozenset({
     ast.If, ast.Raise, ast.Try, ast.ExceptHandler, ast.Global, ast.Nonlocal, ast.Expr, ast.Pass, ast.Break,
     ast.Continue, ast.BoolOp, ast.BinOp, ast.UnaryOp, ast.IfExp, ast.Dict, ast.Await, ast.Yield, ast.YieldFrom,
     ast.Compare, ast.Call, ast.JoinedStr, ast.FormattedValue, ast.Constant, ast.Attribute, ast.Subscript, ast.Starred,
-    ast.Name, ast.List, ast.Tuple, ast.arg, ast.keyword, ast.arguments, ast.NamedExpr,
+    ast.Name, ast.List, ast.Tuple, ast.arg, ast.keyword, ast.arguments, ast.NamedExpr, ast.Slice,
 })  # fmt: skip
 _CHILDREN = {kind: [name for name in kind._fields if name not in ("ctx", "op", "ops")] for kind in _PLACED}
 
