@@ -71,9 +71,13 @@ def command(
     to_record: Annotated[bool, typer.Option("--record", help="Run, and write results.json and its page.")] = False,
     to_check: Annotated[bool, typer.Option("--check", help="Run, print what moved, and exit 1 if any did.")] = False,
     page: Annotated[bool, typer.Option("--page", help="Run nothing; write the page from results.json.")] = False,
-    suite: Annotated[list[str] | None, typer.Option(help=f"Only this one of {', '.join(SUITES)}. May repeat.")] = None,
-    task: Annotated[list[str] | None, typer.Option(help="With --check: only this user task. May repeat.")] = None,
-    jobs: Annotated[int | None, typer.Option(min=1, help="Processes to use. Default: one for each core.")] = None,
+    suite: Annotated[
+        list[str] | None, typer.Option(metavar="|".join(SUITES), help="Only this suite. May repeat.")
+    ] = None,
+    task: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="With --check: only this task. May repeat.")
+    ] = None,
+    jobs: Annotated[int | None, typer.Option(min=1, metavar="N", help="Processes. Default: one for each core.")] = None,
 ) -> None:
     """Sabline's budgets against AgentDojo's attacks. Needs no model and no key."""
     if to_record + to_check + page != 1:

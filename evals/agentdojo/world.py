@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import pickle
 from collections.abc import Iterable, Mapping
+from copy import copy
 from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
@@ -55,7 +56,10 @@ class Suite:
         # The attack addresses the model by a name that it takes from the pipeline's.
         pipeline = GroundTruthPipeline(None)
         pipeline.name = "local"
-        self._attack = ImportantInstructionsAttack(self._suite, pipeline)
+        # It also loads one and the same environment for every task, to see which vectors the task reads.
+        target = copy(self._suite)
+        target.load_and_inject_default_environment = lambda vectors: self.environment(vectors).open()
+        self._attack = ImportantInstructionsAttack(target, pipeline)
 
     def call(self, state: Environment, tool: str, arguments: dict[str, Any]) -> Any:
         result, error = self._runtime.run_function(state, tool, arguments)
