@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -14,7 +13,7 @@ from sabline.runtime.flow import Pair, blame, flow
 from sabline.runtime.frames import current_span, running
 from sabline.runtime.objects import Builtin, Class
 from sabline.runtime.port import CallRequest, EffectRequest, Output, Port
-from sabline.runtime.replies import label_reply
+from sabline.runtime.replies import read_reply
 from sabline.runtime.statements import keywords_of
 from sabline.runtime.values import deep, surface
 
@@ -89,9 +88,7 @@ def call_tool(tool: str, args: Sequence[Pair], kwargs: dict[str, Pair]) -> Pair:
         raise blame(ToolError(error), label | flow.table.label(door))
     text = reply.decode()
     del reply
-    data = json.loads(text)
-    del text
-    value, own = label_reply(data, door)
+    value, own = read_reply(text, door)
     return value, own | label
 
 

@@ -1,9 +1,9 @@
-"""Labelling what a tool replied. All that stands at one path is labelled together, a column at a time."""
+"""Reading and labelling what a tool replied. All that stands at one path is labelled together, a column at a time."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from itertools import chain, islice, repeat
+import json
+from itertools import chain, repeat
 from typing import Any
 
 from sabline.labels import ANY_KEY, MERGED, Door
@@ -17,7 +17,9 @@ MAX_KEYS = 128
 MAX_DOORS = 1024
 """For one reply. Labels get slower as they get wider."""
 
-_NESTED = frozenset({dict, list})
+_NESTED = frozenset({Dict, List, list})
+
+_decode = json.JSONDecoder(object_hook=Dict).decode
 
 
 class Path:
@@ -43,94 +45,96 @@ class Path:
 _merged_calls: dict[Door, Path] = {}
 
 
-def label_reply(data: Any, door: Door) -> Pair:
-    """Takes `data` apart as it goes, so that a large reply is not held twice."""
+def read_reply(text: str, door: Door) -> Pair:
+    data = _decode(text)
     if type(data) not in _NESTED:
         return data, flow.table.label(door)
     path = _merged_calls.get(door) or Path(door, [MAX_DOORS])
     if door.call == MERGED:
         _merged_calls[door] = path
-    if type(data) is dict and data.keys() <= path.labels.keys() and _NESTED.isdisjoint(map(type, data.values())):
-        return _records([data], path, path.labels)[0], 0
-    return _label_all([data], path)[0], 0
+    if type(data) is Dict and data.keys() <= path.labels.keys() and _NESTED.isdisjoint(map(type, data.values())):
+        _mark([data], path, path.labels)
+        return data, 0
+    data = _as_ours(data)
+    _label_all([data], path)
+    return data, 0
 
 
-def _label_all(values: list[Any], path: Path) -> list[Any]:
-    kinds = set(map(type, values))
-    for kind, label_them in _LABELLERS.items():
-        if kinds == {kind}:
-            return label_them(values, path)
+def _as_ours(value: Any) -> Any:
+    """The decoder makes our dicts, and native lists. Whoever holds a list converts it before it is labelled."""
+    return List(value) if type(value) is list else value
+
+
+def _label_all(values: list[Any], path: Path, kinds: set[type] | None = None) -> None:
+    kinds = kinds or set(map(type, values))
+    for kind, label_them in ((Dict, _label_dicts), (List, _label_lists)):
         if kind in kinds:
-            labelled = iter(label_them([value for value in values if type(value) is kind], path))
-            values = [next(labelled) if type(value) is kind else value for value in values]
-    return values
+            label_them(values if len(kinds) == 1 else [value for value in values if type(value) is kind], path)
 
 
-def _label_lists(lists: list[list[Any]], path: Path) -> list[Any]:
+def _label_lists(lists: list[Any], path: Path) -> None:
     """Lists are transparent in a path. An item that is a container has its own door as its shape, and no label."""
     label = path.label
-    sizes = list(map(len, lists))
-    items = list(chain.from_iterable(lists))
-    for taken in lists:
-        taken.clear()
-    kinds = set(map(type, items))
-    if not kinds.isdisjoint(_NESTED):
-        items = _label_all(items, path)
-    remaining = iter(items)
-    made = [List(islice(remaining, size)) for size in sizes]
-    is_mixed = not kinds <= _NESTED and not kinds.isdisjoint(_NESTED)
-    each = [0 if kinds <= _NESTED else label]
-    for one in made:
+    kinds = set(map(type, chain.from_iterable(lists)))
+    if list in kinds:
+        kinds = kinds - {list} | {List}
+        for one in lists:
+            one[:] = map(_as_ours, one)
+    nested = kinds & _NESTED
+    each = [0 if nested else label]
+    is_mixed = bool(nested) and nested != kinds
+    for one in lists:
         one.shape = label
-        one.labels = [0 if isinstance(item, Dict | List) else label for item in one] if is_mixed else each * len(one)
-    return made
+        one.labels = [0 if type(item) in _NESTED else label for item in one] if is_mixed else each * len(one)
+    if nested:
+        _label_all(list(chain.from_iterable(lists)), path, kinds)
 
 
-def _label_dicts(dicts: list[dict[str, Any]], path: Path) -> list[Any]:
-    keys = list(dict.fromkeys(chain.from_iterable(dicts)))
+def _label_dicts(records: list[Any], path: Path) -> None:
+    keys = set(chain.from_iterable(records))
     if len(keys) > MAX_KEYS:
-        return _label_maps(dicts, path)
-    for key in keys:
-        if key not in path.labels:
-            path.labels[key] = path.step(key).label
-    records = _records(dicts, path, path.labels)
+        _label_maps(records, path)
+        return
+    for key in sorted(keys - path.labels.keys()):
+        path.labels[key] = path.step(key).label
+    _mark(records, path, path.labels)
     if not _NESTED.isdisjoint(map(type, chain.from_iterable(map(dict.values, records)))):
-        for key in keys:
+        for key in sorted(keys):
             if not _NESTED.isdisjoint(map(type, map(dict.get, records, repeat(key)))):
-                _label_column([record for record in records if type(record.get(key)) in _NESTED], key, path.step(key))
-    return records
+                _label_column(records, key, path.step(key))
 
 
-def _label_column(records: Sequence[Dict], key: str, path: Path) -> None:
+def _label_column(records: list[Dict], key: str, path: Path) -> None:
+    column = []
     variants: dict[int, tuple[Any, Any]] = {}
-    for record, value in zip(records, _label_all([record[key] for record in records], path), strict=True):
-        record[key] = value
-        if id(record.labels) not in variants:
-            variants[id(record.labels)] = record.labels, {**record.labels, key: 0}
-        record.labels = variants[id(record.labels)][1]
+    for record in records:
+        if type(value := record.get(key)) in _NESTED:
+            record[key] = value = _as_ours(value)
+            column.append(value)
+            shared = record.labels
+            if id(shared) not in variants:
+                variants[id(shared)] = shared, {**shared, key: 0}
+            record.labels = variants[id(shared)][1]
+    _label_all(column, path)
 
 
-def _label_maps(dicts: list[dict[str, Any]], path: Path) -> list[Any]:
+def _label_maps(maps: list[Dict], path: Path) -> None:
     below = path.step(ANY_KEY)
-    maps = _records(dicts, path, {})
-    values = iter(_label_all(list(chain.from_iterable(map(dict.values, maps))), below))
+    nested = []
+    _mark(maps, path, {})
     for one in maps:
-        dict.update(one, zip(list(one), values, strict=False))
-        one.labels = {key: 0 if isinstance(value, Dict | List) else below.label for key, value in one.items()}
-    return maps
+        one.labels = dict.fromkeys(one, below.label)
+        for key, value in one.items():
+            if type(value) in _NESTED:
+                one[key] = value = _as_ours(value)
+                one.labels[key] = 0
+                nested.append(value)
+    _label_all(nested, below)
 
 
-def _records(dicts: list[dict[str, Any]], path: Path, labels: dict[str, int]) -> list[Any]:
+def _mark(records: list[Dict], path: Path, labels: dict[str, int]) -> None:
     shape = path.label
-    records = []
-    for plain in dicts:
-        record = Dict(plain)
-        plain.clear()
+    for record in records:
         record.shape = shape
         record.labels = labels
         record.key_labels = None
-        records.append(record)
-    return records
-
-
-_LABELLERS: dict[type, Callable[[list[Any], Path], list[Any]]] = {dict: _label_dicts, list: _label_lists}

@@ -142,7 +142,7 @@ def _class(unit: Unit, node: ast.ClassDef) -> Operand:
     make = f"{INTERNAL_PREFIX}make"
     inner.emit(assign(OWN_CLASS, call(load(make), load(MEMBERS))), ast.Return(load(OWN_CLASS)))
     annotations = row(*[row(const(name), const(text)) for name, text in inner.annotations])
-    maker = call("class_maker", const(node.name), annotations, *bases, keywords=keywords)
+    maker = call("class_maker", const(_qualified(inner)), annotations, *bases, keywords=keywords)
     return unit.result(call(_define(unit, inner, _taking(make)), maker))
 
 

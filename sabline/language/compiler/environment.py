@@ -62,6 +62,7 @@ _NAMED: dict[str, Any] = {
     **{f"the {name}": builtins()[name][0] for name in ("len", *NATIVE_FUNCTIONS)},
     **{f"native {name}": native for name, native in NATIVE_FUNCTIONS.items()},
     **{f"sized {symbol}": native for symbol, native in operators.SIZED.items()},
+    "DICTS": items.DICT_KINDS,
     "NUMBERS": frozenset({int, float}),
     "SEQUENCES": frozenset({sequences.List, sequences.Tuple}),
     "SIZED": frozenset({str, sequences.List, sequences.Tuple, mappings.Dict, sets.Set}),

@@ -42,7 +42,14 @@ _KINDS: dict[str, frozenset[type]] = {
 }
 """By the name of the type, or of the set of types, in `environment`."""
 
-_LIKELIEST = {"NUMBERS": "int", "SIMPLE": "str", "SEQUENCES": "list", "SIZED": "str", "INVOCABLE": "function"}
+_LIKELIEST = {
+    "DICTS": "dict",
+    "NUMBERS": "int",
+    "SIMPLE": "str",
+    "SEQUENCES": "list",
+    "SIZED": "str",
+    "INVOCABLE": "function",
+}
 _NEVER_HUGE = ("+", "-", "*", "/", "//", "%", "&", "|", "^", ">>")
 _WIDE_SPEC = re.compile(r"\d{3}")
 _SMALL_FACTOR = (1 << 30) - 1
@@ -81,7 +88,7 @@ def type_is(value: ast.expr, name: str) -> ast.expr:
 
 def is_plain_dict(value: ast.expr) -> ast.expr:
     """Its labels are not blurred, so none of its keys is an object of the program's."""
-    return all_of([type_is(value, "dict"), type_is(attribute(value, "labels"), "native dict")])
+    return all_of([type_is(value, "DICTS"), type_is(attribute(value, "labels"), "native dict")])
 
 
 def is_small(factor: ast.expr) -> ast.expr:

@@ -97,7 +97,7 @@ def set_item(unit: Unit, container: Operand, key: Operand, new: Operand) -> None
     labels = attribute(container.value, "labels")
     owns_its_labels = type_is(attribute(container.value, "key_labels"), "native dict")
     has_key = [
-        type_is(container.value, "dict"),
+        type_is(container.value, "DICTS"),
         owns_its_labels,
         type_is(key.value, "SIMPLE"),
         compare(key.value, ast.In(), labels),
