@@ -39,6 +39,7 @@ class Interpreter:
         """What a program starts with. Its own variables hide these, as they hide Python's built-ins."""
         self._variables: dict[str, Any] = {"__builtins__": self._given}
         self._inputs: dict[str, Any] = {}
+        self._reached_by_functions: set[str] = set()
         self._spare_memory: bytes | None = bytes(1 << 20)
         for name, pair in builtins().items():
             self._give(name, pair)
@@ -51,9 +52,7 @@ class Interpreter:
         listings[listing.filename] = listing
         try:
             self._prepare(job)
-            tree = parse(job.source)
-            compiled = compile_program(tree, resolve(tree, self._names()), listing.filename)
-            del tree
+            compiled = self._compile(job.source, listing.filename)
             listings[listing.filename] = listing._replace(argument_spans=compiled.argument_spans)
             return self._execute(compiled)
         except ProgramError as error:
@@ -80,6 +79,13 @@ class Interpreter:
             if name not in self._inputs or self._inputs[name][0] != data:
                 self._inputs[name] = data, adopt(data, flow.table.label(input_door(name)))
             self._give(name, self._inputs[name][1])
+
+    def _compile(self, source: str, filename: str) -> Compiled:
+        tree, names = parse(source), self._names()
+        resolution = resolve(tree, names)
+        compiled = compile_program(tree, resolution, filename, names | self._reached_by_functions)
+        self._reached_by_functions |= resolution.reached_from_inside()
+        return compiled
 
     def _give(self, name: str, pair: Pair) -> None:
         self._given[VALUE_PREFIX + name], self._given[LABEL_PREFIX + name] = pair

@@ -9,7 +9,7 @@ from typing import Any
 
 from sabline.runtime.calls import call, type_error
 from sabline.runtime.flow import NONE, Pair, Unsupported, blame, flow, natively
-from sabline.runtime.frames import LABEL_PREFIX, VALUE_PREFIX, raised_by_program
+from sabline.runtime.frames import LABEL_PREFIX, VALUE_PREFIX, is_at_top_level, raised_by_program
 from sabline.runtime.natives import adopt
 from sabline.runtime.objects import CLASSES, OBJECT, Class, Instance, class_of, new_instance, set_field
 from sabline.runtime.sequences import tuple_of
@@ -169,6 +169,10 @@ def handles(exception: Pair, classes: Pair) -> bool:
 
 def _converted(native: BaseException) -> Error:
     label = cause_of(native)
+    if type(native) is UnboundLocalError and is_at_top_level(native.__traceback__):
+        # To the program it is a global, though the compiler has made it a local.
+        name = str(native).split("'")[1]
+        native = NameError(f"name '{name}' is not defined", name=name).with_traceback(native.__traceback__)
     error: Error = new_instance(exception_class(type(native)))
     error.native = native
     message, absorbed = natively(label, str, native)

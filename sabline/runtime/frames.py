@@ -16,6 +16,7 @@ FUNCTION_PREFIX = "f."
 INTERNAL_PREFIX = "$"
 """Each variable `x` is compiled to `v.x` and `l.x`. No program can spell these, nor the compiler's own `$` names."""
 
+TOP_LEVEL = "<module>"
 START = Span(1, 0, 1, 0)
 
 
@@ -31,6 +32,7 @@ listings: dict[str, Listing] = {}
 """The programs of this session, the running one last."""
 
 _spans: dict[tuple[int, int], tuple[CodeType, Span]] = {}
+_readers: dict[int, tuple[int, Iterator[tuple[int | None, ...]]]] = {}
 
 
 def running() -> Listing:
@@ -46,6 +48,16 @@ def current_span() -> Span:
             return _span_at(frame.f_code, frame.f_lasti)
         frame = frame.f_back
     return START
+
+
+def publish_variables() -> None:
+    """Make globals of the variables that the program's top level, which calls this, has kept as its own."""
+    frame = sys._getframe(1)
+    frame.f_globals.update(item for item in frame.f_locals.items() if item[0].startswith((VALUE_PREFIX, LABEL_PREFIX)))
+
+
+def is_at_top_level(traceback: TracebackType | None) -> bool:
+    return [frame.f_code.co_name for frame, _ in program_steps(traceback)][-1:] == [FUNCTION_PREFIX + TOP_LEVEL]
 
 
 def program_steps(traceback: TracebackType | None) -> Iterator[tuple[FrameType, Span]]:
@@ -78,8 +90,18 @@ def raised_by_program(traceback: TracebackType | None) -> bool:
 def _span_at(code: CodeType, offset: int) -> Span:
     known = _spans.get((id(code), offset))
     if known is None:
-        line, end_line, column, end_column = next(islice(code.co_positions(), offset // 2, None))
+        line, end_line, column, end_column = _position(code, offset // 2)
         span = Span(line, column or 0, end_line or line, end_column or 0) if line else START
         # The code object is kept so that its id is not used again.
         known = _spans[id(code), offset] = code, span
     return known[1]
+
+
+def _position(code: CodeType, index: int) -> tuple[int | None, ...]:
+    """Positions can only be read in order. Starting afresh for each call would make a long program quadratic."""
+    passed, rest = _readers.pop(id(code), (0, None))
+    if rest is None or index < passed:
+        passed, rest = 0, code.co_positions()
+    position = next(islice(rest, index - passed, None))
+    _readers[id(code)] = index + 1, rest
+    return position

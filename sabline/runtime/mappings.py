@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 from sabline.runtime.flow import Pair, flow, natively
 from sabline.runtime.values import ATOMS, MISSING, SIMPLE, Container, deep, named, touch, union
 
+_MAX_LAYOUTS = 1024
+
 SomeDict = TypeVar("SomeDict", bound="Dict")
 
 
@@ -167,6 +169,26 @@ def new_dict(values: Mapping[Any, Any], labels: Mapping[Any, int], shape: int = 
     made.labels = labels
     made.key_labels = None
     made.shape = shape
+    return made
+
+
+_layouts: dict[tuple[Any, ...], dict[Any, int]] = {}
+
+
+def new_record(values: dict[Any, Any], layout: tuple[Any, ...]) -> Dict:
+    """For a display with constant keys. `layout` is a text that spells the keys, then the label of each value.
+
+    The rows that one display makes in a loop mostly have the same labels, and then share them.
+    """
+    labels = _layouts.get(layout)
+    if labels is None:
+        if len(_layouts) > _MAX_LAYOUTS:
+            _layouts.clear()
+        labels = _layouts[layout] = dict(zip(values, layout[1:], strict=True))
+    made = Dict(values)
+    made.labels = labels
+    made.key_labels = None
+    made.shape = 0
     return made
 
 

@@ -7,7 +7,7 @@ call of the runtime or a guarded shortcut, and `verify` checks the result before
 from __future__ import annotations
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from types import CodeType
 from typing import NamedTuple
 
@@ -34,8 +34,9 @@ class Compiled(NamedTuple):
     argument_spans: Mapping[Span, Mapping[int | str, Span]]
 
 
-def compile_program(tree: ast.Module, resolution: Resolution, filename: str) -> Compiled:
-    program = Program(resolution, {}, {})
+def compile_program(tree: ast.Module, resolution: Resolution, filename: str, in_use: Set[str]) -> Compiled:
+    """`in_use` holds the globals that exist already, or that the functions of earlier programs may reach."""
+    program = Program(resolution, {}, {}, resolution.module.bound_in_loops - resolution.reached_from_inside() - in_use)
     with deep_recursion():
         program.twins.update(twins_for(tree, resolution))
         lowered = ast.Module([definitions.top_level(Unit(program, resolution.module), tree)], [])

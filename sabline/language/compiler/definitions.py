@@ -28,7 +28,7 @@ from sabline.language.compiler.nodes import (
 from sabline.language.compiler.unit import Unit, statement, value_of
 from sabline.language.compiler.variables import MEMBERS
 from sabline.language.resolver.walk import Comprehension, Function, parameters_of
-from sabline.runtime.frames import FUNCTION_PREFIX, INTERNAL_PREFIX
+from sabline.runtime.frames import FUNCTION_PREFIX, INTERNAL_PREFIX, TOP_LEVEL
 
 _ITEMS = f"{INTERNAL_PREFIX}items"
 
@@ -46,7 +46,7 @@ def _native(unit: Unit, arguments: ast.arguments, is_async: bool) -> ast.Functio
     is_module = scope.kind == "module"
     head: list[ast.stmt] = []
     for declaration, names in (
-        (ast.Global, scope.bound if is_module else scope.globals),
+        (ast.Global, scope.bound - unit.program.held_back if is_module else scope.globals),
         (ast.Nonlocal, scope.nonlocals),
     ):
         if names:
@@ -64,13 +64,16 @@ def _define(unit: Unit, inner: Unit, arguments: ast.arguments, is_async: bool = 
 
 
 def top_level(unit: Unit, tree: ast.Module) -> ast.stmt:
-    unit.name = "<module>"
+    unit.name = TOP_LEVEL
     last = tree.body[-1] if tree.body else None
     if isinstance(last, ast.Expr):
         unit.statements([*tree.body[:-1], ast.copy_location(ast.Return(last.value), last)])
     else:
         unit.statements(tree.body)
         unit.emit(ast.Return(runtime("NONE")))
+    if unit.program.held_back:
+        body, unit.body = unit.body, []
+        unit.emit(ast.Try(body, [], [], [ast.Expr(call("publish_variables"))]))
     definition = _native(unit, _taking(), unit.scope.awaits)
     unit.body = []
     unit.emit(definition)

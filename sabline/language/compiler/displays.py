@@ -7,7 +7,6 @@ import ast
 from sabline.language.compiler.nodes import LOAD, Operand, call, const, row
 from sabline.language.compiler.unit import Unit, value_of
 from sabline.language.compiler.variables import star_in
-from sabline.runtime.values import SIMPLE
 
 
 def spread(unit: Unit, nodes: list[ast.expr]) -> list[ast.expr]:
@@ -40,11 +39,11 @@ def _set(unit: Unit, node: ast.Set) -> Operand:
 
 @value_of(ast.Dict)
 def _dict(unit: Unit, node: ast.Dict) -> Operand:
-    if all(isinstance(key, ast.Constant) and type(key.value) in SIMPLE for key in node.keys):
+    keys = [key.value for key in node.keys if isinstance(key, ast.Constant) and type(key.value) is str]
+    if len(set(keys)) == len(node.keys):
         items = [unit.value(part) for part in node.values]
-        keys: list[ast.expr | None] = [const(key.value) for key in node.keys if isinstance(key, ast.Constant)]
-        values, labels = ast.Dict(keys, [item.value for item in items]), ast.Dict(keys, [item.label for item in items])
-        return unit.fresh(call("new_dict", values, labels))
+        values = ast.Dict([const(key) for key in keys], [item.value for item in items])
+        return unit.fresh(call("new_record", values, row(const(repr(keys)), *[item.label for item in items])))
     entries = [
         ast.Starred(unit.keep(call("entries_of", unit.value(part).pair)), LOAD)
         if key is None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Set
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 
@@ -37,6 +37,8 @@ class Program(NamedTuple):
     resolution: Resolution
     argument_spans: dict[Span, dict[int | str, Span]]
     twins: dict[ast.AST, Twin]
+    held_back: Set[str]
+    """Globals that only the top level uses. They are quicker as its local variables, and are published at its end."""
 
 
 class Twin(NamedTuple):

@@ -59,7 +59,8 @@ def write(unit: Unit, name: str, operand: Operand) -> None:
 
 def note_assigned(unit: Unit, name: str) -> None:
     scope = unit.scope
-    if scope.kind in ("function", "comprehension") and name in scope.bound and name not in scope.unstable:
+    is_local = name in (unit.program.held_back if scope.kind == "module" else scope.bound)
+    if is_local and scope.kind != "class" and name not in scope.unstable:
         unit.assigned[name] = None
 
 

@@ -27,6 +27,7 @@ class Scope:
         """Local, though no statement of this scope need assign it: only annotated, or set in a comprehension."""
         self.unstable: set[str] = set()
         """May change or vanish in the middle of an expression."""
+        self.bound_in_loops: set[str] = set()
         self.yields = False
         self.awaits = False
         self.open_loops = 0
@@ -59,6 +60,15 @@ class Resolution:
 
     def is_global(self, name: ast.Name) -> bool:
         return self.reads[name].owner(name.id) is self.module
+
+    def reached_from_inside(self) -> set[str]:
+        """The globals that some function, class or comprehension may read or write."""
+        return {
+            name
+            for scope in self.scopes.values()
+            for name in scope.used | scope.globals
+            if scope.kind == "class" or scope.owner(name) is self.module
+        }
 
     def free_names(self) -> list[ast.Name]:
         """The reads of globals that the program never binds: built-ins, tools, and names that nothing defines."""

@@ -84,6 +84,8 @@ class _Walk(ast.NodeVisitor):
             self.resolution.module.bound.add(name)
         elif name not in scope.nonlocals:
             scope.bound.add(name)
+        if scope.open_loops:
+            scope.bound_in_loops.add(name)
         if unstable:
             scope.unstable.add(name)
 
@@ -240,9 +242,9 @@ class _Walk(ast.NodeVisitor):
     def visit_For(self, node: ast.For | ast.AsyncFor | ast.While) -> None:
         if isinstance(node, ast.AsyncFor):
             self.suspends(node, "'async for'")
-        self.each([node.test] if isinstance(node, ast.While) else [node.iter, node.target])
+        self.visit(node.test if isinstance(node, ast.While) else node.iter)
         self.scope.open_loops += 1
-        self.each(node.body)
+        self.each(node.body if isinstance(node, ast.While) else [node.target, *node.body])
         self.scope.open_loops -= 1
         self.each(node.orelse)
 

@@ -1,0 +1,61 @@
+"""What the compiler does for speed must not show: not in labels, not in steps, and not in a session's later runs."""
+
+import pytest
+
+from tests.office import office_session, run_office
+
+HALVINGS = """
+def halved(n):
+    return n // RATE
+def halvings(n):
+    count = 0
+    while n > 1:
+        n = halved(n)
+        count += 1
+    return count
+RATE = 2
+amount = inbox()[0]["amount"]
+"""
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "halvings(amount)",
+        "(RATE := amount - 118), halvings(64)",
+        "(halved := [halved][amount - 120]), halvings(64)",
+    ],
+)
+def test_arithmetic_on_a_labelled_value_still_steers(use):
+    result = run_office(f"{HALVINGS}sink(value=({use},)[-1])", allow="all")
+    assert result.calls[-1].arguments == {"value": 6}
+    assert "inbox#1.amount" in result.calls[-1].steered_by
+
+
+def test_a_twin_pays_the_same_steps():
+    bare, labelled = (run_office(f"{HALVINGS}halvings({n})", allow="all") for n in ("120", "amount"))
+    assert bare.value == labelled.value == 6
+    assert bare.steps == labelled.steps > 12
+
+
+def test_a_twin_is_stopped_by_the_limits():
+    budget = "version: 1\nlimits: {steps: 1000}"
+    assert run_office("def spin():\n    while 1:\n        pass\nspin()", budget=budget).code == "E601"
+    assert run_office("def grow(n):\n    while 1:\n        n = n * n\ngrow(3)").code == "E606"
+
+
+def test_the_variables_of_a_top_level_loop_last_with_their_labels():
+    with office_session(allow="all") as session:
+        assert session.run("for row in inbox():\n    who = row['sender']\n1 / 0").code == "E400"
+        assert session.run("sink(value=who)").calls[0].sources == {"value": ["inbox#1.sender"]}
+
+
+def test_an_earlier_runs_function_sees_a_loop_variable():
+    with office_session() as session:
+        assert session.run("def shown():\n    return n").ok
+        assert session.run("seen = []\nfor n in range(3):\n    seen.append(shown())\nseen").value == [0, 1, 2]
+
+
+def test_rows_from_one_display_do_not_share_later_changes():
+    program = "m = inbox()[0]\nrows = [{'a': 1} for _ in range(2)]\nrows[0]['a'] = m['body']\nsink(value=rows[1])"
+    assert run_office(program, allow="all").calls[-1].sources == {"value": ["program"]}
