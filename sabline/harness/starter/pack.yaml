@@ -1,0 +1,3 @@
+version: 1
+world: world.py
+budget: budget.yaml
