@@ -15,8 +15,10 @@ from sabline.hosts.base import MAX_REPLY_BYTES
 from sabline.manifest import is_amount
 
 _CHUNK = 1 << 20
+_SHORT_LINE_BYTES = 1 << 16
 _MAX_LINE_BYTES = MAX_REPLY_BYTES + 1024  # A result of the full size, and the fields around it.
 
+_UP_TO_RESULT = re.compile(r'\{"id": ?([0-9]+), ?"result": ?')
 _OPENING = re.compile(r"(?:\xef\xbb\xbf)?[ \t\r]*\{[ \t\r]*")
 _COLON = re.compile(r"[ \t\r]*:[ \t\r]*")
 _AFTER_VALUE = re.compile(r"[ \t\r]*([,}])[ \t\r]*")
@@ -61,6 +63,8 @@ class LineReader:
 
 
 def parse_reply(line: bytes, call_id: int) -> Reply:
+    if result := _bare_result(line, call_id):
+        return Reply(result)
     fields = _fields(line, call_id)
     cost, secret, error = (_value(fields, name) for name in ("cost", "secret", "error"))
     if cost is not None and not is_amount(cost):
@@ -82,6 +86,21 @@ def parse_approval(line: bytes, call_id: int) -> bool:
     if type(approved) is not bool:
         raise BadLine("did not give `approve` as true or false")
     return approved
+
+
+def _bare_result(line: bytes, call_id: int) -> bytes | None:
+    """A quick way through the usual line: short, in ASCII, with `id` and then `result`. None for any other."""
+    if len(line) > _SHORT_LINE_BYTES or not line.isascii():
+        return None
+    text = line.decode()
+    opening = _UP_TO_RESULT.match(text)
+    if opening is None or opening[1] != str(call_id):
+        return None
+    try:
+        end = _skip_value(text, opening.end())[1]
+    except (RecursionError, ValueError):
+        return None
+    return line[opening.end() : end] if text[end:] == "}" else None
 
 
 def _value(fields: dict[str, memoryview], name: str) -> Any:

@@ -17,6 +17,7 @@ from sabline.manifest import Tool
 Schema = dict[str, Any]
 
 _SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean", NoneType: "null"}
+_all_scalar = frozenset(_SCALARS).issuperset
 
 
 class Signature(NamedTuple):
@@ -28,6 +29,8 @@ class Signature(NamedTuple):
     by_position: tuple[str, ...]
 
     def apply(self, function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+        if not (self.builders or self.defaults or self.by_position) and _all_scalar(map(type, arguments.values())):
+            return function(**arguments)
         # Copied, so that a tool which changes its arguments does not change the record of its call.
         given = {name: _copy(value) if type(value) in (list, dict) else value for name, value in arguments.items()}
         for name, build in self.builders.items():

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import select
 from collections.abc import Callable
@@ -15,13 +14,14 @@ from sabline.hosts.base import Host, Patience
 from sabline.hosts.lines import BadLine, LineReader, parse_approval, parse_reply
 from sabline.labels import Doors
 from sabline.manifest import Manifest
+from sabline.quick_json import json_writer
 
 PROTOCOL = "sabline.tools-door/1"
 
 T = TypeVar("T")
 
 # All ASCII, so that no host can take a character of a value for the end of a line.
-_encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
+_encode = json_writer(ascii_only=True)
 
 
 class StdioDoor(Observer):

@@ -31,14 +31,14 @@ class NotJson(Exception):
 
 def exported(value: Any, depth: int = 0) -> Any:
     kind = type(value)
-    if value is None or kind is bool:
+    if (kind is str and value.isascii()) or value is None or kind is bool:
         return value
     if isinstance(value, str):
         return _text(str.__str__(value))
     if isinstance(value, int):
-        if not -_MAX_INTEGER < int.__index__(value) < _MAX_INTEGER:
+        if abs(number := int.__index__(value)) >= _MAX_INTEGER:
             raise NotJson("an integer of over 4,000 digits")
-        return int.__index__(value)
+        return number
     if kind is float:
         if not math.isfinite(value):
             raise NotJson("NaN or infinity, which JSON lacks")

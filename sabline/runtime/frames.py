@@ -101,7 +101,7 @@ def _position(code: CodeType, index: int) -> tuple[int | None, ...]:
     """Positions can only be read in order. Starting afresh for each call would make a long program quadratic."""
     passed, rest = _readers.pop(id(code), (0, None))
     if rest is None or index < passed:
-        passed, rest = 0, code.co_positions()
+        passed, rest = 0, iter(code.co_positions())
     position = next(islice(rest, index - passed, None))
     _readers[id(code)] = index + 1, rest
     return position

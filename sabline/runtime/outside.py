@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from sabline.errors import Span
 from sabline.labels import Doors
 from sabline.runtime.calls import type_error, type_name
 from sabline.runtime.exceptions import ToolError
@@ -59,9 +60,7 @@ def call_tool(tool: str, args: Sequence[Pair], kwargs: dict[str, Pair]) -> Pair:
     parameters = outside.tools.get(tool, ())
     given = dict(zip(parameters, args, strict=False)) | kwargs if args else kwargs
     if tool == "extract" and isinstance(given.get("shape", (None, 0))[0], Class):
-        from sabline.runtime.shapes import extract_into
-
-        return extract_into(given["shape"], lambda schema: call_tool(tool, (), given | {"shape": schema}))
+        return _extract_into_class(given)
     misfit = None
     if len(given) < len(args) + len(kwargs):
         twice = [name for name in parameters[: len(args)] if name in kwargs]
@@ -79,9 +78,7 @@ def call_tool(tool: str, args: Sequence[Pair], kwargs: dict[str, Pair]) -> Pair:
             flow.steered |= own
             misfit = misfit or f"`{name}` holds {fault}"
     span = current_span()
-    spans = running().argument_spans.get(span, {})
-    positions = {name: position for position, name in enumerate(parameters[: len(args)])}
-    argument_spans = {name: spans[key] for name in given if (key := positions.get(name, name)) in spans}
+    argument_spans = _argument_spans(span, parameters[: len(args)], given)
     request = CallRequest(tool, arguments, sources, steered_by(), span, argument_spans, misfit)
     door, reply, error = outside.port.call(request)
     if reply is None:
@@ -90,6 +87,20 @@ def call_tool(tool: str, args: Sequence[Pair], kwargs: dict[str, Pair]) -> Pair:
     del reply
     value, own = read_reply(text, door)
     return value, own | label
+
+
+def _extract_into_class(given: dict[str, Pair]) -> Pair:
+    from sabline.runtime.shapes import extract_into
+
+    return extract_into(given["shape"], lambda schema: call_tool("extract", (), given | {"shape": schema}))
+
+
+def _argument_spans(call: Span, by_position: Sequence[str], given: dict[str, Pair]) -> dict[str, Span]:
+    spans: Any = running().argument_spans.get(call, {})
+    if spans.keys() == given.keys():
+        return dict(spans)
+    positions = {name: position for position, name in enumerate(by_position)}
+    return {name: spans[key] for name in given if (key := positions.get(name, name)) in spans}
 
 
 def _too_many(count: int, parameters: Sequence[str]) -> str:

@@ -87,6 +87,6 @@ class Channel:
 
 def _wait(watched: select.poll, deadline: float) -> list[tuple[int, int]]:
     while (left := deadline - monotonic()) > 0:
-        if events := watched.poll(min(left, _LONGEST_POLL_SECONDS) * 1000):
+        if events := watched.poll(1000 * (left if left < _LONGEST_POLL_SECONDS else _LONGEST_POLL_SECONDS)):
             return events
     raise TimeoutError

@@ -17,6 +17,7 @@ _T = TypeVar("_T")
 _WORKER_CODES = frozenset(code for code in CODES if code.startswith(("E1", "E4", "E6")))
 _MAX_NUMBER = 1 << 63
 _MAX_CRASH_TEXT = 200
+_CALL_FIELDS = 5
 
 
 class Crashed(Exception):
@@ -43,14 +44,9 @@ class Decoder:
         fields = parse(body, surrogates=kind == wire.DOORS)
         if type(fields) is not list:
             raise Malformed("a message that is not a list")
+        if kind == wire.CALL and len(fields) == _CALL_FIELDS:
+            return self._call(*fields)
         match kind, *fields:
-            case wire.CALL, site, steering, dict() as numbered, dict() as arguments, None | str() as misfit:
-                if arguments.keys() != numbered.keys() and (misfit is None or arguments.keys() - numbered.keys()):
-                    raise Malformed("a call whose arguments and sources differ")
-                sets = self._sets
-                tool, span, argument_spans = _entry(self._sites, site)
-                sources = {name: _entry(sets, number) for name, number in numbered.items()}
-                return CallRequest(tool, arguments, sources, _entry(sets, steering), span, argument_spans, misfit)
             case wire.DOORS, base, list() as added:
                 doors = _entry(self._sets, base).union(map(_door, added))
                 self._spend(len(body), len(doors))
@@ -77,6 +73,18 @@ class Decoder:
             case _:
                 raise Malformed("a message of no known shape")
         return None
+
+    def _call(self, site: Any, steering: Any, sources: Any, arguments: Any, misfit: Any) -> CallRequest:
+        """Apart from the other messages, as class patterns are slow."""
+        if not (type(sources) is type(arguments) is dict and (misfit is None or type(misfit) is str)):
+            raise Malformed("a message of no known shape")
+        if arguments.keys() != sources.keys() and (misfit is None or arguments.keys() - sources.keys()):
+            raise Malformed("a call whose arguments and sources differ")
+        sets = self._sets
+        tool, span, argument_spans = _entry(self._sites, site)
+        for name, number in sources.items():
+            sources[name] = _entry(sets, number)
+        return CallRequest(tool, arguments, sources, _entry(sets, steering), span, argument_spans, misfit)
 
     def _spend(self, body_bytes: int, members: int) -> None:
         self._table_bytes += wire.table_bytes(body_bytes, members)

@@ -24,8 +24,9 @@ class Encoder:
         tool, arguments, sources, steered_by, span, argument_spans, misfit = request
         steering = self._steered_by(steered_by)
         site = self._site(tool, span, argument_spans)
-        names = sources if misfit is None else map(_spellable, sources)
-        numbered = dict(zip(names, map(self._set, sources.values()), strict=True))
+        numbered = {}
+        for name, doors in sources.items():
+            numbered[name if misfit is None else _spellable(name)] = self._set(doors)
         return self._message(wire.CALL, (site, steering, numbered, arguments, misfit and _spellable(misfit)))
 
     def output(self, output: Output) -> bytes:

@@ -7,11 +7,13 @@ import _socket
 import os
 from _thread import RLock
 from contextlib import suppress
+from functools import lru_cache
 from time import monotonic
 from typing import Self
 from weakref import WeakSet
 
 from sabline.errors import Problem, Refusal, SetupError, printable
+from sabline.labels import Door
 from sabline.runtime.port import Answer, EffectAnswer, Failed, Job, Output
 from sabline.worker import launch, wire
 from sabline.worker.channel import Channel
@@ -95,14 +97,16 @@ class Worker:
         return message
 
     def answer(self, answer: Answer | EffectAnswer) -> None:
-        self._resume_clock(_BLOCKED_SECONDS if isinstance(answer, EffectAnswer) else 0)
         if isinstance(answer, EffectAnswer):
+            self._resume_clock(_BLOCKED_SECONDS)
             self._send(wire.frame(wire.READING, (answer.value, list(answer.sources))), b"")
-        elif answer.result is None:
-            self._send(wire.frame(wire.DOOR, answer.door), wire.frame(wire.ERROR, answer.error))
+            return
+        self._resume_clock(0)
+        door, result, error = answer
+        if result is None:
+            self._send(_door_frame(door), wire.frame(wire.ERROR, error))
         else:
-            head = wire.frame(wire.DOOR, answer.door) + wire.HEADER.pack(wire.RESULT, len(answer.result))
-            self._send(head, answer.result)
+            self._send(_door_frame(door) + wire.HEADER.pack(wire.RESULT, len(result)), result)
 
     def interrupt(self) -> None:
         """Have the worker killed. The thread that drives it gets E607."""
@@ -174,6 +178,12 @@ class Worker:
             return Problem("E603", f"the program needs more than {self._memory_bytes / (1 << 20):g} MiB of memory")
         how = f"was ended by signal {-code} ({_signal.strsignal(-code)})" if code < 0 else f"exited with status {code}"
         return Problem("E607", f"the worker {how}")
+
+
+@lru_cache(256)
+def _door_frame(door: Door) -> bytes:
+    """The replies of a long loop share a door."""
+    return wire.frame(wire.DOOR, door)
 
 
 def _disown_all() -> None:

@@ -25,11 +25,12 @@ class TooLarge(Exception):
 
 def parse(body: bytes, *, surrogates: bool = False) -> Any:
     """`surrogates` lets lone ones through, for the keys in a door: a tool may send them, and a door escapes them."""
-    if len(body) > MAX_VALUES or body.count(b"[") + body.count(b"{") > _NESTING:
+    size = len(body)
+    if size > _NESTING and (size > MAX_VALUES or body.count(b"[") + body.count(b"{") > _NESTING):
         _check_shape(body)
     try:
         text = body.decode("utf-8", "surrogatepass" if surrogates else "strict")
-        value, end = _scan(text)
+        value, end = _scan(text) if size > _MAX_DIGITS else _scan_short(text)
         if not surrogates and ("\\ud" in text or "\\uD" in text):
             json.dumps(value, ensure_ascii=False).encode()
     except ValueError:
@@ -73,6 +74,7 @@ def _not_finite(text: str) -> NoReturn:
     raise Malformed("a number that is not finite")
 
 
-_scan = json.JSONDecoder(
-    object_pairs_hook=_object, parse_int=_integer, parse_float=_fraction, parse_constant=_not_finite
-).raw_decode
+_CHECKS: dict[str, Any] = {"object_pairs_hook": _object, "parse_float": _fraction, "parse_constant": _not_finite}
+_scan = json.JSONDecoder(**_CHECKS, parse_int=_integer).raw_decode
+_scan_short = json.JSONDecoder(**_CHECKS).raw_decode
+"""For a text that has no room for too long a number."""

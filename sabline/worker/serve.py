@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NoReturn, Protocol
 
 from sabline.labels import Door
@@ -42,7 +43,7 @@ class Pipe:
         data = self._encoder.call(request)
         try:
             self.send(data)
-            door = _door(self._fields())
+            door = _read_door(self._frame()[1])
             kind, body = self._frame()
             return Answer(door, body) if kind == wire.RESULT else Answer(door, None, _parse(body))
         except BaseException as error:
@@ -125,6 +126,12 @@ def _place_of(error: BaseException) -> str:
 
 def _parse(body: bytes) -> Any:
     return _scan(body.decode("utf-8", "surrogatepass"))[0]
+
+
+@lru_cache(256)
+def _read_door(body: bytes) -> Door:
+    """The replies of a long loop share a door."""
+    return _door(_parse(body))
 
 
 def _door(fields: list[Any]) -> Door:

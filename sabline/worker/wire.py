@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import struct
+
+from sabline.quick_json import json_writer
 
 HEADER = struct.Struct("<BQ")
 ENDING = struct.Struct("<iQ")
@@ -25,7 +26,7 @@ MAX_VALUES = 4_000_000
 MAX_DEPTH = 100
 MAX_TABLE_BYTES = 64 << 20
 
-_to_json = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, allow_nan=False, check_circular=False).encode
+_to_json = json_writer(ascii_only=False)
 
 
 def frame(kind: int, fields: object) -> bytes:
