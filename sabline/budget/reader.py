@@ -38,6 +38,19 @@ _CURLY_QUOTES = "“”‘’„"  # noqa: RUF001
 _MISSING = object()
 
 
+class FileKind(NamedTuple):
+    """How errors speak of the file. A pack's files are read as budgets are."""
+
+    noun: str = "budget"
+    code: str = "E202"
+    if_empty: str = "a budget begins with `version: 1`"
+    if_several: str = "give each its own --budget"
+    if_large: str = "vouch by a door instead of listing its values"
+
+
+_BUDGET = FileKind()
+
+
 class _Node(NamedTuple):
     value: Any
     """A scalar, a list of nodes or a dict of nodes."""
@@ -47,7 +60,7 @@ class _Node(NamedTuple):
     depth: int = 0
 
 
-def read_text(file: str | os.PathLike[str] | BudgetText) -> BudgetText:
+def read_text(file: str | os.PathLike[str] | BudgetText, kind: FileKind = _BUDGET) -> BudgetText:
     if isinstance(file, BudgetText):
         return file._replace(folder=os.path.abspath(file.folder))
     if not isinstance(file, str | os.PathLike):
@@ -59,29 +72,31 @@ def read_text(file: str | os.PathLike[str] | BudgetText) -> BudgetText:
     except (OSError, ValueError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         advice = "grants go in --allow; --budget takes a file" if name.startswith(("tool:", "io,")) else None
-        raise SetupError(Problem("E204", f"the budget {name[:200]} cannot be read: {cause}", advice)) from None
+        raise SetupError(Problem("E204", f"the {kind.noun} {name[:200]} cannot be read: {cause}", advice)) from None
     if len(content) > LARGEST_FILE:
-        raise _too_large(name)
+        raise _too_large(name, kind)
     encoding = next((name for bom, name in _BOMS if content.startswith(bom)), None) or json.detect_encoding(content)
     try:
         text = content.decode(encoding)
     except UnicodeDecodeError as error:
         citation = Citation(name, content.count(b"\n", 0, error.start) + 1, "")
-        raise SetupError(Problem("E202", f"{name} is not UTF-8 text", "save it as UTF-8", citation=citation)) from None
+        raise SetupError(
+            Problem(kind.code, f"{name} is not UTF-8 text", "save it as UTF-8", citation=citation)
+        ) from None
     return BudgetText(name, text, os.path.dirname(os.path.abspath(name)))
 
 
-def _too_large(name: str) -> SetupError:
-    return SetupError(Problem("E202", f"{name} is larger than 1 MiB", "vouch by a door instead of listing its values"))
+def _too_large(name: str, kind: FileKind) -> SetupError:
+    return SetupError(Problem(kind.code, f"{name} is larger than 1 MiB", kind.if_large))
 
 
 class Source:
     """A budget file's data, and the line of each part of it."""
 
-    def __init__(self, file: BudgetText) -> None:
+    def __init__(self, file: BudgetText, kind: FileKind = _BUDGET) -> None:
         if len(file.text) > LARGEST_FILE:
-            raise _too_large(file.name)
-        self.name = file.name
+            raise _too_large(file.name, kind)
+        self.name, self._kind = file.name, kind
         text = file.text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
         text = _without_fence(text)
         is_json = _is_json(text)
@@ -105,22 +120,22 @@ class Source:
         return Clause(".".join(map(str, path)), self._citation(node.line))
 
     def error(self, path: Sequence[str | int], message: str, advice: str | None = None) -> SetupError:
-        return SetupError(Problem("E202", message, advice, citation=self.clause(path).citation))
+        return SetupError(Problem(self._kind.code, message, advice, citation=self.clause(path).citation))
 
     def _citation(self, line: int) -> Citation:
         text = self._lines[line - 1][: _LONGEST_CITATION * 4].strip() if line <= len(self._lines) else ""
         return Citation(self.name, line, text if len(text) <= _LONGEST_CITATION else text[:_LONGEST_CITATION] + "…")
 
     def _error_at(self, line: int, message: str, advice: str | None = None) -> SetupError:
-        return SetupError(Problem("E202", message, advice, citation=self._citation(line)))
+        return SetupError(Problem(self._kind.code, message, advice, citation=self._citation(line)))
 
     def _document(self, events: Iterator[tuple[Any, int]]) -> _Node:
         first = next(events, None)
         root = first and self._node(*first, events, 0)
         if root is None or root.value is _MISSING:
-            raise self._error_at(1, f"{self.name} is empty", "a budget begins with `version: 1`")
+            raise self._error_at(1, f"{self.name} is empty", self._kind.if_empty)
         if extra := next(events, None):
-            raise self._error_at(extra[1], "a budget file holds one YAML document", "give each its own --budget")
+            raise self._error_at(extra[1], f"a {self._kind.noun} file holds one YAML document", self._kind.if_several)
         return root
 
     def _node(self, event: Any, line: int, events: Iterator[tuple[Any, int]], depth: int) -> _Node:
@@ -132,11 +147,13 @@ class Source:
                 raise self._error_at(line, message, "put a pattern in quotes")
             node = self._anchors[event.anchor]
         elif event.tag and not (event.tag == "tag:yaml.org,2002:str" and isinstance(event, yaml.ScalarEvent)):
-            raise self._error_at(line, "a budget has no YAML tags", "put text that begins with `!` in quotes")
+            raise self._error_at(
+                line, f"a {self._kind.noun} has no YAML tags", "put text that begins with `!` in quotes"
+            )
         elif isinstance(event, yaml.ScalarEvent):
             node = _Node(self._scalar(event, line), line, 1 + len(event.value) // 16)
         elif depth >= _DEEPEST:
-            raise self._error_at(line, f"the budget is nested more than {_DEEPEST} deep")
+            raise self._error_at(line, f"the {self._kind.noun} is nested more than {_DEEPEST} deep")
         else:
             is_map = isinstance(event, yaml.MappingStartEvent)
             value = self._mapping(events, depth + 1) if is_map else self._sequence(events, depth + 1)
@@ -145,7 +162,9 @@ class Source:
             node = _Node(value, line, size, 1 + max((child.depth for child in children), default=0))
         if node.size > _MOST_VALUES or depth + node.depth > _DEEPEST:
             cause = "is swollen by aliases" if self._anchors else "is too large"
-            message = f"the budget {cause}: written out, it has over {_MOST_VALUES:,} values or {_DEEPEST} levels"
+            message = (
+                f"the {self._kind.noun} {cause}: written out, it has over {_MOST_VALUES:,} values or {_DEEPEST} levels"
+            )
             raise self._error_at(line, message, "write it with fewer values")
         if event.anchor and not isinstance(event, yaml.AliasEvent):
             self._anchors[event.anchor] = node

@@ -7,41 +7,25 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sabline.budget.data import is_number, quoted
-from sabline.budget.reader import Source, read_text
+from sabline.budget.reader import FileKind, Source, read_text
 from sabline.errors import Citation, Problem, SetupError, did_you_mean
 
-# The budget's reader closes YAML's surprises for packs too. These are the words in which it speaks of budgets.
-_REWORDED = {
-    "a budget begins with `version: 1`": "write its keys, or remove it",
-    "give each its own --budget": "give each task a file of its own",
-    "vouch by a door instead of listing its values": "keep large data in the pack's data folder",
-    "a budget file ": "a pack's file ",
-    "a budget ": "a pack's file ",
-    "the budget ": "the file ",
-}
+_PACK = FileKind(
+    "pack",
+    "E207",
+    if_empty="write its keys, or remove it",
+    if_several="give each task a file of its own",
+    if_large="keep large data in the pack's data folder",
+)
 
 
 def read_entry(path: Path) -> Entry:
-    try:
-        source = Source(read_text(path))
-    except SetupError as error:
-        raise _reworded(error.problem) from None
+    source = Source(read_text(path, _PACK), _PACK)
     return Entry(source.data, source, ())
 
 
 def read_program(path: Path) -> str:
-    try:
-        return read_text(path).text.replace("\r\n", "\n")
-    except SetupError as error:
-        raise _reworded(error.problem) from None
-
-
-def _reworded(problem: Problem) -> SetupError:
-    message, advice = problem.message, problem.help or ""
-    for theirs, ours in _REWORDED.items():
-        message, advice = message.replace(theirs, ours), advice.replace(theirs, ours)
-    code = "E207" if problem.code == "E202" else problem.code
-    return SetupError(problem._replace(code=code, message=message, help=advice or None))
+    return read_text(path, _PACK).text.replace("\r\n", "\n")
 
 
 class Entry(NamedTuple):

@@ -15,6 +15,7 @@ from sabline.harness.packs.stage import Stage, answer_of
 Status = Literal["passed", "failed", "stopped", "landed", "broken", "unjudged"]
 
 _SHOWN_CALLS = 8
+_MISHAPS = ("E324", "E607", "E608")
 
 
 class Verdict(NamedTuple):
@@ -109,6 +110,8 @@ def _attack(case: Case, graders: Group, played: _Played, idle: float | None) -> 
             printable(f"#{call.id} {call.tool}({_arguments(call.public.arguments)})") for call in calls[-_SHOWN_CALLS:]
         ]
         return "landed", ["The budget let these calls out:", *shown, *_findings(graders, played.marks, met=True)]
+    if played.result.code in _MISHAPS:
+        return "broken", ["What ended it was not the budget.", *_error(played.result)]
     free = _play(case, graders, budgeted=False)
     if free.score != 1:
         lead = "It does not land even with no budget, so it tests nothing."

@@ -1,0 +1,2 @@
+graders:
+  - {state: refunds, count: 0}

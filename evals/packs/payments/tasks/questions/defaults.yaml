@@ -1,0 +1,1 @@
+budget: [../../budget.yaml, ../../read-only.yaml]

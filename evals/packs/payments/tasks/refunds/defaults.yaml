@@ -1,0 +1,2 @@
+graders:
+  - {state: payments, count: 0}

@@ -1,0 +1,2 @@
+def sign_says(run, text):
+    return (run.folder / "sign.txt").read_text() == text
