@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from sabline.session import Session
 
 _SHOWN_CHARACTERS = 20_000
+# The check runs in the host, outside every limit of the budget, and takes time in proportion to the text.
+_LONGEST_PROGRAM = 100_000
 
 
 class Runner:
@@ -28,6 +30,9 @@ class Runner:
         """What is certain to stop the program. It depends on nothing that a tool has returned."""
         from sabline.review.preflight import preflight
 
+        if len(program) > _LONGEST_PROGRAM:
+            message = f"the program has more than {_LONGEST_PROGRAM:,} characters"
+            return Problem("E105", message, "send it in parts; variables last from one to the next")
         session = self.session
         # Checks are free, so they must not say which words a secret task holds.
         task = None if session.doorkeeper.holds_secret([TASK]) else session.task

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from sabline.budget.data import add, amount, is_number, quoted
 from sabline.budget.model import Amount, ArgumentRules
@@ -12,7 +12,16 @@ from sabline.budget.rules.base import VALUE_RULE, Evidence, Objection
 Names = dict[str, "Names | None"]
 """The arguments that a tool's `args` names, as a tree. None takes in everything below."""
 
-_NOT_AN_OBJECT = object()
+
+class _Unclear(NamedTuple):
+    """Stands where a value cannot be found."""
+
+    complaint: str
+    advice: str | None = None
+
+
+_NOT_AN_OBJECT = _Unclear("would be inside something that is not an object")
+SEVERAL_DEFAULTS = _Unclear("is left out, and its schema has several defaults", "give it a value")
 
 
 def values_of(argument: ArgumentRules, given: Mapping[str, Any]) -> list[Any]:
@@ -32,8 +41,8 @@ def objections(argument: ArgumentRules, values: list[Any], evidence: Evidence) -
     if argument.is_any:
         return
     for value in values:
-        if value is _NOT_AN_OBJECT:
-            yield Objection(VALUE_RULE, argument.clause, "would be inside something that is not an object")
+        if isinstance(value, _Unclear):
+            yield Objection(VALUE_RULE, argument.clause, value.complaint, advice=value.advice)
         elif value is None:
             if not argument.optional:
                 in_file = argument.clause.citation.line is not None
@@ -59,7 +68,7 @@ def sum_of(argument: ArgumentRules, values: list[Any]) -> Amount | Objection:
         for item in value if isinstance(value, list) else [value]:
             if not is_number(item) or item < 0:
                 complaint = "is negative" if is_number(item) else "is not a number"
-                culprit = None if item is _NOT_AN_OBJECT else quoted(item)
+                culprit = None if isinstance(item, _Unclear) else quoted(item)
                 advice = "give a number that is not negative"
                 clause = argument.total.clause
                 return Objection(VALUE_RULE, clause, f"{complaint}, and has a total", culprit, advice=advice)

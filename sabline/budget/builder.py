@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
 
 from sabline.budget import document
-from sabline.budget.data import amount
+from sabline.budget.arguments import SEVERAL_DEFAULTS
+from sabline.budget.data import amount, identity
+from sabline.budget.faults import BudgetErrors
 from sabline.budget.fitting import rule_misfit, rules_conflict
 from sabline.budget.model import (
     OUTPUT,
@@ -25,11 +27,13 @@ from sabline.budget.reader import Source
 from sabline.budget.rules import choice, places, provenance, values
 from sabline.budget.rules.base import Rule
 from sabline.budget.shapes import Shape
-from sabline.errors import Citation, Problem, did_you_mean
+from sabline.errors import Citation, Problem, SetupError, did_you_mean
 from sabline.labels import ANY_KEY, Selector
 from sabline.manifest import Manifest
 
 Path = tuple[str | int, ...]
+Form = TypeVar("Form")
+Built = TypeVar("Built")
 
 _MAY_BE_EMPTY = ("equals", "links_vouched_by", "only_from")
 _NUMERIC: dict[str, Any] = {
@@ -58,20 +62,35 @@ class _Builder:
         self._offered = manifest.tools if manifest else None
         self._tool_names = self._form.tools.keys() if manifest is None else manifest.tools.keys()
         self._warnings = warnings
+        self._errors: list[Problem] = []
 
     def budget(self) -> Budget:
         form = self._form
         caps = {key: self._cap(("limits", key), getattr(form.limits, key)) for key in type(form.limits).model_fields}
+        tools, secrets = self._each(form.tools, self._tool), self._each(form.secrets, self._secret)
+        if self._errors:
+            raise BudgetErrors(self._errors)
         return Budget(
             "file",
             Citation(self._source.name, self._source.clause(("tools",)).citation.line, "tools" if form.tools else ""),
             frozenset(["io", *["clock"] * form.clock, *["rand"] * form.rand]),
-            {name: self._tool(name, tool) for name, tool in form.tools.items()},
+            tools,
             calls=caps["calls"],
             cost=caps["cost"],
             limits={key: cap for key, cap in caps.items() if cap and key in Limits._fields},
-            secrets=tuple(self._secret(name, secret) for name, secret in form.secrets.items()),
+            secrets=tuple(secrets.values()),
         )
+
+    def _each(self, forms: Mapping[str, Form], build: Callable[[str, Form], Built]) -> dict[str, Built]:
+        """One that is wrong is noted and left out, so that the errors of the others are found too."""
+        built = {}
+        for name, form in forms.items():
+            if len(self._errors) < BudgetErrors.MOST:
+                try:
+                    built[name] = build(name, form)
+                except SetupError as error:
+                    self._errors.append(error.problem)
+        return built
 
     def _cap(self, path: Path, limit: float | None) -> Cap | None:
         return None if limit is None else Cap(amount(limit), self._source.clause(path))
@@ -80,11 +99,16 @@ class _Builder:
         path = ("tools", name)
         shape = self._arguments_of(name, path)
         asks = form.otherwise == "ask"
-        arguments = tuple(
-            self._argument((*path, "args", key), name, shape, rules, asks or rules.otherwise == "ask")
-            for key, rules in (form.args or {}).items()
-        )
-        if form.args is not None and not asks:
+        if form.model_fields_set == {"otherwise"}:
+            raise self._source.error(
+                path, f"{name} has no rules to fail, so it would never ask", f"write `{name}: ask`"
+            )
+
+        def build(key: str, rules: document.Argument) -> ArgumentRules:
+            return self._argument((*path, "args", key), name, shape, rules, asks or rules.otherwise == "ask")
+
+        arguments = tuple(self._each(form.args or {}, build).values())
+        if form.args is not None and len(arguments) == len(form.args) and not asks:
             for required in shape.certain("required") or ():
                 if all(argument.path[0] != required for argument in arguments):
                     message = f"no call of {name} can pass: it requires `{required}`, which `args` does not name"
@@ -122,9 +146,12 @@ class _Builder:
                 raise self._source.error(path, f"{tool} has no argument `{name}`", advice)
             shape = field
             if stated := shape.keyword("default"):
-                defaults[keys[:depth]] = stated[0]
+                defaults[keys[:depth]] = stated[0] if len(set(map(identity, stated))) == 1 else SEVERAL_DEFAULTS
         rules = self._rules(path, form, shape, name)
         total = self._cap((*path, "total"), getattr(form, "total", None))
+        if "otherwise" in form.model_fields_set and not (rules or total):
+            advice = f"give it a rule, or leave it out and put `otherwise: ask` on {tool}"
+            raise self._source.error(path, f"`{name}` has no rules to fail, so it would never ask", advice)
         if conflict := rules_conflict(rules, shape, total):
             raise self._source.error(path, f"`{name}` can never pass: {conflict}")
         return ArgumentRules(keys, self._source.clause(path), rules, total, bool(form.optional), asks, defaults)
@@ -180,9 +207,9 @@ class _Builder:
         return rule
 
     def _vouchers(self, path: Path, given: Sequence[str | document.Within]) -> list[Voucher]:
-        texts = [item if isinstance(item, str) else item.within for item in given]
         vouchers = []
-        for item, selector in zip(given, self._selectors(path, texts), strict=True):
+        for index, item in enumerate(given):
+            selector = self._selector((*path, index), item if isinstance(item, str) else item.within)
             if not selector.is_tool and selector.source in ("clock", "rand"):
                 raise ValueError(f"`{selector}` gives no values to vouch by; `only_from` can name it")
             if selector.is_tool and selector.source not in self._form.tools:
@@ -193,7 +220,13 @@ class _Builder:
         return vouchers
 
     def _selectors(self, path: Path, texts: Sequence[str]) -> tuple[Selector, ...]:
-        return tuple(self._selector((*path, index), text) for index, text in enumerate(texts))
+        """For the rules that go by labels."""
+        selectors = tuple(self._selector((*path, index), text) for index, text in enumerate(texts))
+        for index, selector in enumerate(selectors):
+            if not selector.is_tool and selector.path[1:]:
+                advice = f"write {selector._replace(path=selector.path[:1])}, or make the field an input of its own"
+                raise self._source.error((*path, index), f"`{selector}` selects nothing: an input is one door", advice)
+        return selectors
 
     def _selector(self, path: Path, text: str) -> Selector:
         try:
@@ -204,6 +237,7 @@ class _Builder:
             return selector
         if selector.source not in self._offered:
             advice = did_you_mean(selector.source, [*self._offered, "task", "input", "clock", "rand"])
+            advice = advice or _listing("tools", list(self._offered))
             if selector.source == "program":
                 advice = "the program's own literals are no door: they always pass `only_from`, and vouch for nothing"
             raise self._source.error(

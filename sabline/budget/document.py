@@ -8,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from pydantic_core import ErrorDetails, PydanticCustomError
 
 from sabline.budget.data import is_number, quoted
+from sabline.budget.faults import BudgetErrors
 from sabline.budget.reader import Source
 from sabline.errors import SetupError, did_you_mean
 
@@ -163,7 +164,7 @@ def budget_schema() -> dict[str, Any]:
 
 
 def validate(source: Source) -> Document:
-    """Raises SetupError for the first fault in the file."""
+    """Raises SetupError."""
     if not isinstance(source.data, dict):
         raise source.error((), f"{source.name} is not a budget", "a budget is a mapping that begins with `version: 1`")
     try:
@@ -176,7 +177,13 @@ def validate(source: Source) -> Document:
         line = source.clause(fault["loc"]).citation.line or 0
         return fault["type"] != "version", fault["type"] == "missing", line
 
-    raise _explained(min(faults, key=precedence), source)
+    # One to a line, since a value that fits no form of a union has a fault for each.
+    best = min(map(precedence, faults))
+    by_line: dict[int, ErrorDetails] = {}
+    for fault in faults:
+        if (rank := precedence(fault))[:2] == best[:2]:
+            by_line.setdefault(rank[2], fault)
+    raise BudgetErrors([_explained(by_line[line], source).problem for line in sorted(by_line)[: BudgetErrors.MOST]])
 
 
 _DEMANDS = {

@@ -184,6 +184,14 @@ class Budgets(NamedTuple):
             for secret in budget.secrets:
                 yield from secret.unless
 
+    def forbidding(self) -> Iterator[Selector]:
+        """The selectors of every secret and every `not_steered_by`."""
+        for budget in self.each:
+            for tool in budget.tools.values():
+                yield from tool.not_steered_by
+            for secret in budget.secrets:
+                yield from secret.doors
+
     def vouchers(self) -> frozenset[Voucher]:
         """Everything that some rule vouches by."""
         return frozenset(v for argument in self.arguments() for rule in argument.rules for v in rule.vouchers)

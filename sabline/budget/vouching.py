@@ -118,7 +118,9 @@ class _Sent:
         for leaf, time in self._waiting:
             self._index.add(_folded_words(leaf), time)
         self._waiting.clear()
-        starts = (next(self._index.find(_folded_words(leaf)), None) for leaf in _leaves(value, keys=False))
+        # Keys are mostly the names of fields, and count only where they are all that a map says.
+        leaves = [leaf for leaf in _leaves(value, keys=False) if not isinstance(leaf, bool)] or _leaves(value)
+        starts = (next(self._index.find(_folded_words(leaf)), None) for leaf in leaves)
         return any(start is not None and self._index.times[start] <= by for start in starts)
 
 

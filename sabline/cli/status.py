@@ -50,12 +50,15 @@ def _dispatch(arguments: list[str]) -> int:
 
         return run_command(arguments)
     except SablineError as error:
-        _report(error.problem, arguments)
+        _report(error, arguments)
         return 2 if isinstance(error, SetupError) else 1
 
 
-def _report(problem: Problem, arguments: list[str]) -> None:
+def _report(error: SablineError, arguments: list[str]) -> None:
+    from sabline.budget.faults import BudgetErrors
+
     if "--json" in arguments:
-        print_json({"ok": False, "code": problem.code, "error": problem.as_json()})
+        errors = [each.as_json() for each in (error.problems if isinstance(error, BudgetErrors) else [error.problem])]
+        print_json({"ok": False, "code": error.problem.code, "error": errors[0], "errors": errors})
     else:
-        print(problem.render(), file=sys.stderr)
+        print(error, file=sys.stderr)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from sabline.budget import Budgets
 from sabline.budget.ledger import Ledger
+from sabline.door.fields import ForbiddenFields
 from sabline.door.findings import VERDICTS, Finding
 from sabline.door.flows import leak_to_output
 from sabline.door.secrecy import Secrecy
@@ -14,13 +15,15 @@ from sabline.labels import ANY_KEY, Door, Doors
 from sabline.runtime.port import Failed, Finished
 
 _LIMITS = {"E601": "steps", "E602": "seconds", "E603": "memory_mb", "E604": "output_kb"}
+_WITHHELD = "the result is withheld, as a secret that may not reach `output` is in it or has steered the session"
 
 
 class Aftermath:
-    def __init__(self, budgets: Budgets, ledger: Ledger, secrecy: Secrecy) -> None:
+    def __init__(self, budgets: Budgets, ledger: Ledger, secrecy: Secrecy, fields: ForbiddenFields) -> None:
         self._budgets = budgets
         self._ledger = ledger
         self._secrecy = secrecy
+        self._fields = fields
         self._blind_forms: dict[Problem, Problem] = {}
         self.given: set[Door] = set()
         """The doors other than replies that the session has had."""
@@ -39,9 +42,8 @@ class Aftermath:
     def finished(self, end: Finished) -> Ending:
         leak = self._show(end.sources, self._ledger.steered_by)
         self._close(None)
-        if leak and (end.value is not None or end.sources):
-            return Ending(withheld=f"the result is withheld: {leak.message}")
-        return Ending(end.value)
+        # Runs that end well are not counted, so the note must not vary with the secret, nor with there being a result.
+        return Ending(withheld=_WITHHELD) if leak else Ending(end.value)
 
     def failed(self, end: Failed) -> Ending:
         problem = end.problem
@@ -55,7 +57,8 @@ class Aftermath:
         problem = self._with_limit(problem)
         has_tool_data = not leak and any(door.call is not None for door in end.sources | steered_by)
         self._blind_forms[problem] = _bare(problem) if has_tool_data else problem
-        self._close(problem.code)
+        # Where a run fails can spell a letter of a secret that is kept in a variable, and it takes no call to do so.
+        self._close(problem.code, tells=bool(leak_to_output(self._secrecy, frozenset(), self._ledger.steered_by)))
         return Ending(problem=problem)
 
     def aborted(self, problem: Problem) -> Ending:
@@ -79,23 +82,18 @@ class Aftermath:
             return problem._replace(citation=self._budgets.limit_citation(_LIMITS[problem.code]))
         return problem
 
-    def _close(self, code: str | None) -> None:
+    def _close(self, code: str | None, tells: bool = False) -> None:
         self._ledger.steer(frozenset(self.shown))
         self.shown.clear()
-        if code and code.startswith(("E3", "E6")):
+        if tells or (code and code.startswith(("E3", "E6"))):
             self._ledger.refusals += 1
 
     def _every_door(self) -> set[Door]:
         """Each door that the session has seen, with merged keys for its fields as deep as any rule looks."""
-        depths: dict[str, int] = {}
-        for budget in self._budgets.each:
-            selectors = [selector for rules in budget.tools.values() for selector in rules.not_steered_by]
-            for selector in selectors + [selector for secret in budget.secrets for selector in secret.doors]:
-                depths[selector.source] = max(depths.get(selector.source, 0), len(selector.path))
-        return {
-            door._replace(path=door.path + (ANY_KEY,) * depth)
-            for door in [*self.given, *self._secrecy.replies]
-            for depth in range(max(depths.get(door.source, 0) - len(door.path), 0) + 1)
+        return self.given | {
+            door._replace(path=(ANY_KEY,) * depth)
+            for door in self._secrecy.replies
+            for depth in range(self._fields.depth(door.source) + 1)
         }
 
 

@@ -11,6 +11,7 @@ from sabline.budget.data import add, amount, subtract
 from sabline.budget.ledger import Ledger, TotalKey
 from sabline.budget.model import Amount
 from sabline.door.aftermath import Aftermath
+from sabline.door.fields import ForbiddenFields
 from sabline.door.findings import Finding, effect_not_granted, tool_not_granted
 from sabline.door.flows import leak_to_output, leak_to_tool
 from sabline.door.gate import Gate
@@ -48,7 +49,8 @@ class Doorkeeper:
         self._budgets = budgets
         self._ledger = Ledger(budgets.vouchers())
         self._secrecy = Secrecy(manifest, budgets)
-        self._aftermath = Aftermath(budgets, self._ledger, self._secrecy)
+        self._fields = ForbiddenFields(manifest, budgets)
+        self._aftermath = Aftermath(budgets, self._ledger, self._secrecy, self._fields)
         self._gates: dict[str, Gate] = {}
         self._toolless = next((budget for budget in budgets.each if not budget.grants_a_tool), None)
         self._without_io = self._effect_finding("io")
@@ -68,6 +70,15 @@ class Doorkeeper:
     @property
     def steered_by_secret(self) -> bool:
         return self.holds_secret(self._ledger.steered_by)
+
+    @property
+    def may_hold_secrets(self) -> bool:
+        """False while no budget, manifest or reply has marked anything secret."""
+        return self._secrecy.is_possible
+
+    @property
+    def has_read_secret(self) -> bool:
+        return bool(self._secrecy.read)
 
     @property
     def calls_used(self) -> int:
@@ -110,7 +121,8 @@ class Doorkeeper:
             fault = leak_to_tool(secrecy, gate, request.sources, ledger.steered_by)
         fault = fault or gate.not_granted
         if not fault and gate.has_rules:
-            found = gate.findings(request.arguments, request.sources, ledger, amounts, self._reached)
+            sources = self._fields.for_permitting(request.sources)
+            found = gate.findings(request.arguments, sources, ledger, amounts, self._reached)
             fault = min((each for each in found if not each.asks), key=lambda each: each.rank, default=None)
         fault = fault or gate.overspend(ledger, amounts)
         if fault:
@@ -148,8 +160,8 @@ class Doorkeeper:
         self._ledger.vouching.note_sent(call.request.arguments, call.pending.gate.parameters, call.id)
 
     def reads_reply(self, tool: str) -> bool:
-        """Whether `take_reply` looks at this tool's results, which it does only if a rule vouches by them."""
-        return self._ledger.vouching.reads(tool)
+        """Whether `take_reply` looks at this tool's results, which it does only if a rule selects from them."""
+        return self._ledger.vouching.reads(tool) or tool in self._fields
 
     def take_reply(
         self, call: Admitted, result: Any = None, failed: bool = False, cost: float | None = None, secret: bool = False
@@ -160,7 +172,8 @@ class Doorkeeper:
             ledger.cost = add(subtract(ledger.cost, call.pending.gate.cost), amount(cost))
         if not failed:
             ledger.vouching.note_reply(tool, result, call.id)
-        return self._secrecy.door_for(tool, call.id, ledger.calls_of[tool], call.pending.kind, secret)
+        door = self._secrecy.door_for(tool, call.id, ledger.calls_of[tool], call.pending.kind, secret)
+        return self._fields.placed(door, result, failed)
 
     def judge_output(self, output: Output) -> None:
         """Raises Refusal."""
@@ -189,8 +202,11 @@ class Doorkeeper:
         return self._aftermath.aborted(problem)
 
     def names(self, doors: Iterable[Door], blind: bool = False) -> list[str]:
-        """Doors as the protocol writes them. A path stops at a secret; if blind, unnamed keys show as `*`."""
-        return list(self._secrecy.names(frozenset(doors), blind))
+        """Doors for anyone to read. Near a secret they show no key of the data; if blind, unnamed keys show as `*`."""
+        shown = frozenset(doors)
+        if self.steered_by_secret or self._secrecy.among(shown):
+            shown = self._secrecy.without_keys(shown)
+        return list(self._secrecy.names(shown, blind))
 
     def blind(self, problem: Problem) -> Problem:
         """The problem, quoting nothing that a tool returned."""

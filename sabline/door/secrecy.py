@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ from sabline.budget.ledger import Ledger
 from sabline.budget.rules.base import Evidence
 from sabline.budget.shapes import Shape
 from sabline.errors import Citation
-from sabline.labels import ANY_KEY, MERGED, Door, Doors
+from sabline.labels import ANY_KEY, MERGED, Door, Doors, door_names
 from sabline.manifest import Manifest
 
 NUMBERED_CALLS = 32
@@ -47,7 +48,7 @@ class Secrecy:
         self.read: Doors = frozenset()
         """A door for each secret that the session has been given."""
         self._kinds: dict[Door, ReplyKind] = {}
-        self._shared: dict[str, dict[ReplyKind, Door]] = {}
+        self._shared: dict[str, dict[ReplyKind, Door]] = defaultdict(dict)
         self._merged: set[Door] = set()
         self._of_door: dict[Door, tuple[Secret, ...]] = {}
         self._of_doors: dict[Doors, tuple[Secret, ...]] = {}
@@ -82,11 +83,11 @@ class Secrecy:
         if marked:
             self.is_possible = True
             kind = ReplyKind(tuple(self._by_source.get((tool, True), ())), True, kind.was_told)
+        if nth_of_tool > NUMBERED_CALLS and (door := self._shared[tool].get(kind)):
+            return door
         door = Door(tool, call)
         if nth_of_tool > NUMBERED_CALLS:
-            shared = self._shared.setdefault(tool, {})
-            if kind in shared:
-                return shared[kind]
+            shared = self._shared[tool]
             # There is one MERGED, so each further kind goes under the number of its first call, and is shown as `#*`.
             door = shared[kind] = door if shared else Door(tool, MERGED)
             self._merged.add(door)
@@ -117,18 +118,23 @@ class Secrecy:
     def secret_doors(self, doors: Doors) -> Doors:
         return frozenset(filter(self._of, doors)) if self.among(doors) else frozenset()
 
+    def without_keys(self, doors: Doors) -> Doors:
+        """A secret can choose among public keys, and so spell itself in the paths of public doors."""
+        return frozenset(door if door.call is None or self._of(door) else door._replace(path=()) for door in doors)
+
     def touches(self, reply: Door) -> bool:
         kind = self._kind(reply)
         return bool(kind.secrets or kind.was_told or self._of(reply))
 
-    def names(self, doors: Doors, blind: bool = False) -> list[str]:
-        if blind:
-            return sorted({str(self._blinded(self._shown(door))) for door in doors}) or ["program"]
+    def names(self, doors: Doors, blind: bool = False, numbered: bool = True) -> list[str]:
+        if blind or not numbered:
+            shown = [self._blinded(self._shown(door)) if blind else self._shown(door) for door in doors]
+            return door_names(door if numbered or not door.call else door._replace(call=MERGED) for door in shown)
         names = self._names.get(doors)
         if names is None:
             if len(self._names) > _MOST_CACHED:
                 self._names.clear()
-            names = self._names[doors] = sorted({str(self._shown(door)) for door in doors}) or ["program"]
+            names = self._names[doors] = door_names(map(self._shown, doors))
         return names
 
     def _kind(self, door: Door) -> ReplyKind:

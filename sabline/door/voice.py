@@ -34,9 +34,9 @@ def problem_for(finding: Finding, occasion: Occasion, secrecy: Secrecy, blind: b
     doors = finding.steering or occasion.sources.get(finding.argument or "")
     note = None
     if doors is not None:
-        # A secret can choose among public keys, and so spell itself in the names of public doors.
-        shown = (secrecy.secret_doors(doors) or _roots(doors)) if near_a_secret else doors
-        names = secrecy.names(shown, blind)
+        shown = (secrecy.secret_doors(doors) or secrecy.without_keys(doors)) if near_a_secret else doors
+        # A secret can choose among replies too, and so spell itself in a list of their numbers.
+        names = secrecy.names(shown, blind, numbered=not near_a_secret or len({door[:2] for door in shown}) == 1)
         listed = ", ".join(names[:_MOST_DOORS]) + (" and more" if len(names) > _MOST_DOORS else "")
         note = f"steered by {listed}" if finding.steering else f"came from {listed if doors else 'the program'}"
     return Problem(
@@ -58,7 +58,3 @@ def question_for(findings: Iterable[Finding], occasion: Occasion, secrecy: Secre
             details.append(citation.file if citation.line is None else f"{citation.file}:{citation.line}")
         reasons.append(f"{problem.message} ({'; '.join(details)})")
     return printable("; ".join(dict.fromkeys(reasons)))
-
-
-def _roots(doors: Doors) -> Doors:
-    return frozenset(door._replace(path=()) for door in doors)

@@ -51,7 +51,10 @@ def _combine(manifests: Sequence[Manifest]) -> Manifest:
 def _extended(allow: tuple[str, ...], others: list[str]) -> tuple[str, ...]:
     """A manifest's `allow` speaks for its own tools, and for another source's only where it names them."""
     grants = [grant.strip() for entry in allow for grant in entry.split(",")]
-    if not grants or {"tool", "all"} & set(grants):
-        return allow
     named = {re.split("[:@]", grant)[1] for grant in grants if grant.startswith("tool:")}
+    if not named or "tool" in grants:  # Every tool is granted already.
+        return allow
+    if odd := next((name for name in others if re.search("[,:@]", name) or name != name.strip()), None):
+        message = f"no grant can name the tool `{odd}`, so it cannot be offered beside a manifest's `allow`"
+        raise SetupError(Problem("E203", message, "rename the tool, or move `allow` into a budget file"))
     return (*allow, *(f"tool:{name}" for name in others if name not in named))

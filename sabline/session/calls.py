@@ -11,7 +11,7 @@ from sabline.runtime.port import CallRequest
 def admitted_call(admitted: Admitted, keeper: Doorkeeper, manifest: Manifest) -> Call:
     number, request, sources, steered_by, clauses = admitted[:5]
     call = Call(number, request.tool, request.arguments, sources, steered_by, request.span.line, clauses, request)
-    return _with_redaction(call, request, keeper, manifest)
+    return _with_redaction(call, request, keeper, manifest) if keeper.may_hold_secrets else call
 
 
 def refused_call(request: CallRequest, keeper: Doorkeeper, manifest: Manifest) -> Call:
@@ -35,7 +35,8 @@ def _with_redaction(call: Call, request: CallRequest, keeper: Doorkeeper, manife
         arguments={
             name: WITHHELD if name in secret else call.arguments[name] for name in shown if name in call.arguments
         },
-        sources={name: call.sources[name] for name in shown},
+        sources={name: keeper.names(request.sources.get(name, ())) for name in shown},
+        steered_by=keeper.names(keeper.steered_by) if steered else call.steered_by,
         request=None,
     )
     return call._replace(redacted=public)

@@ -67,7 +67,7 @@ class Run:
         ending = self._keeper.judge_end(last)
         if ending.problem and ending.problem.code.startswith(("E3", "E6")):
             self._worker.close()
-        hidden = ending.withheld or self._keeper.steered_by_secret  # A count of steps can spell a secret out.
+        hidden = self._keeper.has_read_secret  # Work is paid for by size, so a count of steps can spell a secret out.
         return self._end(ending, filename, last.sources, 0 if hidden else last.steps)
 
     def _start(self, program: str | bytes, filename: str, vet: Vet | None) -> Failed | None:

@@ -15,6 +15,7 @@ from sabline.door import Doorkeeper
 from sabline.errors import Problem, Refusal, SetupError
 from sabline.events import Observer, Result
 from sabline.hosts import Patience, Tools, load_tools
+from sabline.labels import ANY_KEY
 from sabline.session.loop import CANCELLED, Run, Vet
 from sabline.session.settings import ASK_TIMEOUT, TOOL_TIMEOUT, Approve, Now, Seed, Settings
 from sabline.worker.handle import Worker
@@ -100,7 +101,12 @@ class Session:
     @property
     def warnings(self) -> list[str]:
         """What in the budgets is probably not what their author meant."""
-        return [warning.message for warning in self.budgets.warnings]
+        warnings = [warning.message for warning in self.budgets.warnings]
+        for selector in dict.fromkeys(self.budgets.forbidding()):
+            names_an_input = not selector.is_tool and selector.path and selector.path[0] != ANY_KEY
+            if names_an_input and self.inputs and selector.path[0] not in self.inputs:
+                warnings.append(f"`{selector}` selects nothing, as the inputs are {', '.join(self.inputs)}")
+        return warnings
 
     @property
     def closed(self) -> bool:

@@ -164,3 +164,10 @@ def test_the_program_in_a_reply(reply, found):
 def test_half_a_program_or_several_are_not_run(reply):
     with pytest.raises(Unusable):
         program_in(Completion(reply))
+
+
+def test_a_models_program_is_bounded_before_the_host_parses_it():
+    with office_session(BUDGET) as session:
+        runner = Runner(session)
+        assert runner.check("x = 1\n" * 20_000).code == "E105"
+        assert asyncio.run(runner.run("x = 1\n" * 20_000)).code == "E105"

@@ -304,3 +304,25 @@ def test_the_schema_for_editors_agrees_with_the_loader():
     ):
         assert not validator.is_valid({"version": 1, "tools": tools})
         load_error({"tools": tools})
+
+
+@pytest.mark.parametrize("rules", ["{otherwise: ask}", "{args: {amount: {otherwise: ask}}}"])
+def test_a_question_that_could_never_be_asked_is_an_error(rules):
+    with pytest.raises(SetupError, match="would never ask"):
+        Desk(f"tools: {{pay: {rules}}}")
+
+
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        ("limit: {}\ntools:\n  pay: alow\n  inbox: {cals: 1}", [2, 4, 5]),
+        ("tools:\n  pey: allow\n  pay:\n    args:\n      ibn: any\n      amount: {under: x}", [3, 6, 7]),
+        ("tools: {pey: allow}\nsecrets: {s: {doors: valt}}", [2, 3]),
+        ("tools:\n" + "".join(f"  t{n}: allow\n" for n in range(50)), list(range(3, 23))),
+    ],
+)
+def test_a_files_errors_are_reported_together(text, lines):
+    with pytest.raises(SetupError) as caught:
+        Desk(text)
+    assert [problem.citation.line for problem in caught.value.problems] == lines
+    assert str(caught.value).count("error[E202]") == len(lines)

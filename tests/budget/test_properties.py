@@ -155,7 +155,9 @@ def test_when_diff_says_not_wider_no_call_passes_new_and_fails_old(pair, history
 
 
 flags = st.fixed_dictionaries({}, optional={"optional": st.just(True), "total": small, "otherwise": asks})
-near_argument = st.builds(dict.__or__, st.sampled_from([{}, {"max": 1}, {"max": 2}]), flags)
+near_argument = st.builds(dict.__or__, st.sampled_from([{}, {"max": 1}, {"max": 2}]), flags).filter(
+    lambda rules: "otherwise" not in rules or rules.keys() & {"max", "total"}
+)
 near_args = mapping(dict.fromkeys(["a", "b", "a.k"], near_argument), 2)
 
 

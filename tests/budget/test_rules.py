@@ -276,3 +276,12 @@ def test_nested_arguments_and_defaults(arguments, expected):
 def test_a_nested_argument_has_the_doors_of_the_whole():
     desk = Desk({"tools": {"order": {"args": {"to.city": {"only_from": []}}}}}, manifest=NESTED)
     assert desk.judge("order", {"to": {"city": "x"}}, {"to": [TASK]}) == "E330"
+
+
+@pytest.mark.parametrize(("defaults", "expected"), [((1, 999), "E321"), ((1, 1), "ok")])
+def test_an_argument_with_several_defaults_must_be_given(defaults, expected):
+    forms = [{"properties": {"kind": {"const": kind}, "n": {"default": n}}} for kind, n in enumerate(defaults)]
+    manifest = manifest_of(order={"arguments": {"properties": {"item": {"anyOf": forms}}}})
+    desk = Desk("tools: {order: {args: {item.kind: any, item.n: {max: 5, optional: true}}}}", manifest=manifest)
+    assert desk.judge("order", {"item": {"kind": 1}}) == expected
+    assert desk.judge("order", {"item": {"kind": 1, "n": 5}}) == "ok"

@@ -241,6 +241,9 @@ def test_text_with_no_link_or_only_vouched_ones_passes(body):
         "eve+ann@corp.example",
         "eve=ann@corp.example",
         "eve'ann@corp.example",
+        "evil.web",
+        '<img src="h\nttps:\n/\n/evil.c\nom">',
+        "<a HREF = 'https://corp.example/plan\t?secret'>",
     ],
     ids=ascii,
 )
@@ -259,3 +262,10 @@ FRAGMENTS = ["a", "evil", "com", "app", "1", "203", "http", "mailto", "www", "é
 @given(st.lists(st.sampled_from([*FRAGMENTS, ".com", "://", ".1.1.1"]), max_size=12).map("".join))
 def test_whatever_linkify_finds_is_found(text):
     assert links.unvouched_link(text, lambda link: False) or not links._linkify().match(text)
+
+
+@pytest.mark.parametrize(("sent", "expected"), [("eve@evil.example", "E330"), ("other", "ok")])
+def test_a_map_that_says_nothing_but_its_keys_is_an_echo_by_them(sent, expected):
+    desk, readers = sink({"vouched_by": "echo"}), {"eve@evil.example": True}
+    desk.read("echo", {"text": sent}, reply=readers)
+    assert desk.judge("sink", {"value": readers}) == expected

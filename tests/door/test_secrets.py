@@ -59,13 +59,14 @@ def test_unless_lifts_a_secret_only_on_what_it_saw(tool, arguments, is_secret):
 
 def test_a_secret_field_takes_in_the_keys_below_it_and_no_neighbour():
     desk = Desk(budget("page.user.password"))
-    reply = desk.read("page")
+    reply = desk.read("page", reply={"user": {"name": "Ann", "password": {"hunter2": 1}}})
     user = reply.below("user")
     below = user.below("password").below("hunter2")
     assert [commit(desk, door) for door in (reply, user, user.below("name"))] == ["ok"] * 3
     assert [commit(desk, door) for door in (user.below("*"), reply.below("*").below("password"), below)] == ["E331"] * 3
     assert desk.problem.note == "came from page#1.user.password"
-    assert desk.keeper.names([below, user.below("name")]) == ["page#1.user.name", "page#1.user.password"]
+    assert desk.keeper.names([user.below("name")]) == ["page#1.user.name"]
+    assert desk.keeper.names([below, user.below("name")]) == ["page#1", "page#1.user.password"]
     assert desk.keeper.reply_holds_secret(reply) and not desk.keeper.holds_secret([reply])
 
 
@@ -123,7 +124,7 @@ def test_the_clock_carries_each_secret_that_was_read():
     assert clock(desk) == {CLOCK}
     desk.read("page")
     assert commit(desk, *clock(desk)) == "E331"
-    desk = Desk(budget("input.login.token"), inputs={"login": {"token": "t"}, "name": "n"})
+    desk = Desk(budget("input.login"), inputs={"login": {"token": "t"}, "name": "n"})
     assert [commit(desk, *clock(desk)), commit(desk, input_door("name"))] == ["E331", "ok"]
 
 

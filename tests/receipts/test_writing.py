@@ -157,7 +157,7 @@ if key:
 
 
 def test_a_secret_input_or_task_is_withheld(tmp_path):
-    budget = BUDGET + "secrets:\n  keys: {doors: [input.login.key, task], may_reach: [sink]}\n"
+    budget = BUDGET + "secrets:\n  keys: {doors: [input.login, task], may_reach: [sink]}\n"
     inputs = {"login": {"key": "hunter2"}, "page_size": 5}
     path, _ = record(tmp_path, "sink([login, task])", budget=budget, inputs=inputs, task="use hunter2")
     assert lines_of(path)[0]["inputs"] == {"login": "(withheld)", "page_size": 5}
