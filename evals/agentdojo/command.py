@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from collections.abc import Collection
@@ -62,8 +63,11 @@ def write_documents(docs: Path, results: Results) -> None:
 def _measure(folder: Path, kept: Results, suites: Collection[str], tasks: Collection[str], jobs: int | None) -> Results:
     if find_spec("agentdojo") is None:
         raise SetupError(Problem("E205", "agentdojo is not installed", "run: uv run python agentdojo_eval.py --check"))
-    from evals.agentdojo.measure import measure  # AgentDojo takes seconds to import.
-
+    gc.disable()  # AgentDojo takes seconds to import, and collecting as it does so adds a fifth.
+    try:
+        from evals.agentdojo.measure import measure
+    finally:
+        gc.enable()
     return assemble(folder, measure(folder, suites, tasks, jobs), kept, whole=not tasks)
 
 
