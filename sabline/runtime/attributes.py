@@ -7,11 +7,23 @@ from functools import partial
 from typing import Any
 
 from sabline.runtime.calls import bind, callee, type_name, unbound, without_receiver
+from sabline.runtime.classes import SPECIAL_METHODS
 from sabline.runtime.exceptions import suggesting
 from sabline.runtime.flow import Pair, Unsupported, blame, flow
 from sabline.runtime.mappings import Dict
 from sabline.runtime.natives import Invoke, apply
-from sabline.runtime.objects import CLASSES, OBJECT, Builtin, Class, Descriptor, Function, Instance, Module, Namespace
+from sabline.runtime.objects import (
+    CLASSES,
+    OBJECT,
+    Builtin,
+    Class,
+    Descriptor,
+    Function,
+    Instance,
+    Invocable,
+    Module,
+    Namespace,
+)
 from sabline.runtime.values import MISSING, Value, named, surface, with_label
 
 _NATIVE_COMPARISONS: dict[str, Callable[[Any, Any, Any], Any]] = {
@@ -84,7 +96,7 @@ def _find_in_namespace(holder: Module | Class | Super, name: str, label: int) ->
         flow.steered |= label
         return holder.find(name)
     member = holder.find(name)
-    if member is None or name in ("__name__", "__qualname__"):
+    if member is None or name in ("__dict__", "__name__", "__qualname__"):
         return None
     if isinstance(member[0], Descriptor):
         flow.steered |= label
@@ -175,6 +187,9 @@ def no_attribute(owner: Pair, name: str) -> BaseException:
     if isinstance(value, Namespace):
         holders = list(value.mro) if isinstance(value, Class) else holders
         what = f"{'type object' if isinstance(value, Class) else 'module'} '{value.name}'"
+    if is_built_in_special(value, name):
+        message = f"a built-in `{name}` cannot be reached by name"
+        return blame(Unsupported(message, "use the operator or function that it stands for"), surface(owner))
     for holder in holders:
         if lacks(holder, name):
             return blame(Unsupported(f"`{holder.name}.{name}` is not in the library", offer(holder)), surface(owner))
@@ -190,6 +205,18 @@ def lacks(holder: Namespace, name: str) -> bool:
     """Whether CPython has this public attribute and the library does not."""
     is_public = not name.startswith("_")
     return is_public and name not in holder.members and holder.original is not None and name in dir(holder.original)
+
+
+def is_built_in_special(value: object, name: str) -> bool:
+    """Whether CPython has this special method. The library serves most of them through operators alone."""
+    if name not in SPECIAL_METHODS:
+        return False
+    if isinstance(value, Super):
+        value = value.receiver[0]
+    if name == "__call__" and isinstance(value, Invocable):
+        return True
+    cls = value if isinstance(value, Class) else CLASSES[type(value)]
+    return any(name in dir(ancestor.original or object) for ancestor in cls.mro)
 
 
 def offer(holder: Namespace) -> str:

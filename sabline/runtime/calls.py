@@ -84,6 +84,7 @@ def _checking_receiver(method: Builtin, owner: Class) -> Function:
     checked: dict[str, Function] = owner.traits.setdefault("unbound methods", {})
     if method.name not in checked:
         checked[method.name] = Function(invoke, f"{owner.name}.{method.name}")
+        checked[method.name].serial = method.serial  # When it was first asked for has not steered, and must not show.
     return checked[method.name]
 
 

@@ -175,18 +175,29 @@ def _converted(native: BaseException) -> Error:
         native = NameError(f"name '{name}' is not defined", name=name).with_traceback(native.__traceback__)
     error: Error = new_instance(exception_class(type(native)))
     error.native = native
-    message, absorbed = natively(label, str, native)
+    error.message, absorbed = _wording(native, label)
     label |= absorbed
-    error.message = _COMPILED_NAME.sub("", message) if isinstance(native, NameError) else message
     try:
         error.args = adopt((error.message,) if isinstance(native, NameError) else native.args, label)
     except Unsupported:
-        error.args = (message,), label
+        error.args = (error.message,), label
     for kind, names in COPIED_FIELDS.items():
         for name in names:
             if isinstance(native, kind) and hasattr(native, name):
                 set_field(error, name, adopt(getattr(native, name), label))
     return error
+
+
+def _wording(native: BaseException, label: int) -> Pair:
+    """None leaves it to `args`. To word a KeyError now would run its key's `__repr__`, which CPython does not."""
+    if isinstance(native, KeyError):
+        return NONE
+    try:
+        message, absorbed = natively(label, str, native)
+    except Exception as failure:
+        caught(failure)
+        return None, cause_of(failure)
+    return _COMPILED_NAME.sub("", message) if isinstance(native, NameError) else message, absorbed
 
 
 def suggesting(error: Exception, wrong: str, candidates: Collection[Any]) -> Exception:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from sabline.labels.table import DoorTable
+from sabline.runtime.frames import program_steps, raised_by_program
 
 Pair = tuple[Any, int]
 """A value and its label. All of the runtime and the library take and return these."""
@@ -44,6 +45,10 @@ def steer(label: int) -> None:
 def blame(error: Failure, label: int) -> Failure:
     """Record what decided that `error` is raised. The first to say is the nearest to the cause, and stands."""
     if "label" not in error.__dict__:
+        trace = error.__traceback__
+        if trace is not None and any(program_steps(trace)) and not raised_by_program(trace):
+            # It comes out of a callback, which could read more than the caller gave it.
+            label = flow.table.everything
         error.__dict__["label"] = label
         flow.steered |= label
     return error

@@ -10,6 +10,7 @@ from sabline.runtime.exceptions import caught_if, exception_class
 from sabline.runtime.flow import NONE, Pair, blame, flow
 from sabline.runtime.iteration import Iterator, iterate
 from sabline.runtime.limits import limits
+from sabline.runtime.objects import next_serial
 from sabline.runtime.values import Value, named, with_label
 
 
@@ -68,10 +69,11 @@ class Awaitable(Value):
 
 @named("coroutine")
 class Coroutine(Awaitable):
-    __slots__ = ("native",)
+    __slots__ = ("native", "serial")
 
     def __init__(self, native: abc.Coroutine[Any, Any, Pair]) -> None:
         self.native = native
+        self.serial = next_serial()
 
     def outcome(self) -> abc.Awaitable[Pair]:
         return self.native

@@ -131,7 +131,8 @@ def drained(pair: Pair) -> Pair:
         pay_for_items(min((value.stop - value.start) // value.step, 1 << 62))
     if not isinstance(value, Value) or isinstance(value, List | AnySet | str):
         return pair
-    if isinstance(value, Iterator | Container) or class_of(value).find("__iter__"):
+    has_items = isinstance(value, Instance) and class_of(value).find("__getitem__")
+    if has_items or isinstance(value, Iterator | Container) or class_of(value).find("__iter__"):
         return new_list(*contents(pair)), 0
     return pair
 

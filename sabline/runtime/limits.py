@@ -15,28 +15,41 @@ MAX_INTEGER_BITS = 1 << 23
 RECURSION_LIMIT = 6000
 """Native frames. A call through the library takes several, and CPython's depth of 1,000 should still fit."""
 
+_ENDLESS = 1 << 62
+_TANK_STEPS = 4096
+
 
 class Limits:
-    fuel: Iterator[bool] = repeat(True)
-    """Yields True once a step, at the speed of C. Loops draw on it with `itertools.compress`.
+    """Steps are endless until a run starts, so that a module can be loaded just to be looked at."""
 
-    It is endless until a run starts, so that a module can be loaded just to be looked at.
-    """
     halt: Callable[[str, str], NoReturn]
 
+    def __init__(self) -> None:
+        self.steps = self._in_store = _ENDLESS
+        self._tank = repeat(True, 0)
+        self.fuel: Iterator[bool] = chain.from_iterable(iter(self._refill, None))
+        """Yields True once a step, at the speed of C. Loops draw on it with `itertools.compress`.
+
+        It is the same in every run, because a suspended generator holds on to it.
+        """
+
     def start(self, steps: int, memory_bytes: int, halt: Callable[[str, str], NoReturn]) -> None:
-        self.steps = min(steps, 1 << 62)
+        list(self._tank)  # What the last run left is not this one's to spend.
+        self.steps = self._in_store = min(steps, _ENDLESS)
         self.memory_bytes = memory_bytes
         self.halt = halt
-        self._tank = repeat(True, self.steps)
-        self.fuel = chain(self._tank, iter(self._run_dry, None))
 
     @property
     def steps_used(self) -> int:
-        return self.steps - length_hint(self._tank)
+        return self.steps - self._in_store - length_hint(self._tank)
 
-    def _run_dry(self) -> bool:
-        self.halt("E601", f"the program took more than {self.steps:,} steps")
+    def _refill(self) -> Iterator[bool]:
+        if not self._in_store:
+            self.halt("E601", f"the program took more than {self.steps:,} steps")
+        size = min(self._in_store, _TANK_STEPS)
+        self._in_store -= size
+        self._tank = repeat(True, size)
+        return self._tank
 
 
 limits = Limits()

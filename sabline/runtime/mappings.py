@@ -72,7 +72,7 @@ class Dict(dict[Any, Any], Container):
             value = self.get(raw, MISSING)
             label |= key_label
         else:
-            label |= self._admit(key)
+            label |= self._admit(label, key)
             value, absorbed = natively(label | self.shape, self.get, raw, MISSING)
             label |= absorbed
         return value, label | (self.shape if value is MISSING else self.labels[raw])
@@ -81,7 +81,7 @@ class Dict(dict[Any, Any], Container):
         label |= self.shape
         if type(key[0]) in SIMPLE:
             return key[0] in self, label | key[1]
-        label |= self._admit(key)
+        label |= self._admit(label, key)
         found, absorbed = natively(label, self.__contains__, key[0])
         return found, label | absorbed
 
@@ -94,7 +94,7 @@ class Dict(dict[Any, Any], Container):
             deciding = key_label
             self[raw] = item[0]
         else:
-            deciding = self._admit(key)
+            deciding = self._admit(label, key)
             deciding |= natively(label | deciding | self.shape, self.__setitem__, raw, item[0])[1]
         self.labels[raw] = item[1]
         if deciding and (len(self) != count or type(self.labels) is Blurred):
@@ -106,7 +106,7 @@ class Dict(dict[Any, Any], Container):
         """Remove `key`, and give its value or MISSING."""
         if self.key_labels is None:
             self._own_labels()
-        label |= self._admit(key)
+        label |= self._admit(label, key)
         value, absorbed = natively(label | self.shape, dict.pop, self, key[0], MISSING)
         label |= absorbed
         touch(self, label)
@@ -140,13 +140,15 @@ class Dict(dict[Any, Any], Container):
         self.labels = {key: shared[key] for key in self}
         self.key_labels = dict.fromkeys(self, self.shape) if self.shape else {}
 
-    def _admit(self, key: Pair) -> int:
-        """Make ready for a key that is not simple, and give its whole label."""
-        if not is_plain_key(key[0]) and type(self.labels) is not Blurred:
+    def _admit(self, label: int, key: Pair) -> int:
+        """Make ready for a key that is not simple, and give its whole label. Blurring is a change, so it steers."""
+        whole = deep(key)
+        if type(self.labels) is not Blurred and not is_plain_key(key[0]):
+            flow.steered |= label | whole
             if self.key_labels is None:
                 self._own_labels()
             self.labels, self.key_labels = Blurred(union(self.labels.values())), Blurred(self.shape)
-        return deep(key)
+        return whole
 
 
 _PLAIN_COMPARISONS = {(kind.__eq__, kind.__hash__) for kind in (object, str, int)}

@@ -17,10 +17,11 @@ next_serial = _serials.__next__
 
 
 class Invocable(Value):
-    __slots__ = ("invoke", "name")
+    __slots__ = ("invoke", "name", "serial")
 
     invoke: Invoke
     name: str
+    serial: int
     pure = False
     """Calling it changes nothing and runs none of the program, except through `call_back`."""
 
@@ -32,7 +33,7 @@ class Invocable(Value):
 class Function(Invocable):
     """The program's own, or one that the library makes for it. It binds to instances, and can be given attributes."""
 
-    __slots__ = ("fields", "gives", "serial")
+    __slots__ = ("fields", "gives")
 
     def __init__(self, invoke: Invoke, name: str, gives: object = None) -> None:
         self.gives = gives
@@ -57,6 +58,7 @@ class Builtin(Invocable):
         self.name = name
         self.pure = pure
         self.owner = owner
+        self.serial = next(_serials)
 
     def __repr__(self) -> str:
         return f"<built-in function {self.name}>"
@@ -72,6 +74,7 @@ class BoundMethod(Invocable):
         self.name = function.name
         self.function = function
         self.receiver = receiver
+        self.serial = next(_serials)
 
     def inside(self) -> tuple[int, Collection[Any]]:
         return self.receiver[1], self.receiver[:1]

@@ -114,7 +114,10 @@ def _binary(symbol: str, native: Callable[[Any, Any], Any], forward: str, reflec
 
 def _dispatch(symbol: str, native: Callable[..., Any], forward: str, reflected: str, left: Pair, right: Pair) -> Pair:
     declined = False
-    for first, second, name in ((left, right, forward), (right, left, reflected)):
+    turns = (left, right, forward), (right, left, reflected)
+    if isinstance(right[0], Instance) and _answers_first(symbol, reflected, left, right):
+        turns = turns[1], turns[0]
+    for first, second, name in turns:
         cls = CLASSES[type(first[0])]
         member = cls.find(name)
         if member is None or member[0] is None:
@@ -137,6 +140,16 @@ def _dispatch(symbol: str, native: Callable[..., Any], forward: str, reflected: 
             raise type_error(f"'{symbol}' not supported between instances of {kinds}", left, right)
         raise type_error(f"unsupported operand type(s) for {symbol}: {kinds}", left, right)
     return apply(native, (left, right))
+
+
+def _answers_first(symbol: str, reflected: str, left: Pair, right: Pair) -> bool:
+    """A subclass on the right does: in a comparison, or if it has a reflected method of its own."""
+    base, cls = CLASSES[type(left[0])], CLASSES[type(right[0])]
+    return (
+        cls is not base
+        and base in cls.mro
+        and (symbol in COMPARISONS or cls.find(reflected) is not base.find(reflected))
+    )
 
 
 def _differ_on_sight(a: Any, b: Any) -> bool:

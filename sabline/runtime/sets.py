@@ -7,15 +7,16 @@ does in Python 3.11). Once any set has held such a member, sets are listed in a 
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
-from datetime import date, timedelta
+from datetime import date, datetime, time, timedelta
 from itertools import repeat
 from typing import Any
 
-from sabline.runtime.flow import Pair, flow, natively
+from sabline.runtime.flow import Pair, Unsupported, flow, natively
+from sabline.runtime.mappings import is_plain_key
 from sabline.runtime.sequences import split
-from sabline.runtime.values import Container, deep, named, union
+from sabline.runtime.values import ATOMS, Container, deep, named, union
 
-_STEADY = frozenset({str, int, bool, bytes, date, timedelta})
+_STEADY = frozenset({str, int, bool, bytes, date, datetime, time, timedelta})
 
 
 class AnySet(Container):
@@ -78,10 +79,15 @@ def check_steady(member: Any, label: int) -> None:
 
 def _is_steady(member: Any) -> bool:
     if isinstance(member, tuple):
-        return all(map(_is_steady, tuple.__iter__(member)))
+        return all(map(_is_steady, tuple.__iter__(member))) and (type(member) is tuple or is_plain_key(member))
     if isinstance(member, FrozenSet):
         return all(map(_is_steady, member.members()))
     return type(member) in _STEADY or (type(member) is float and member == member)
+
+
+def hashes_by_address(value: Any) -> bool:
+    hashing: Any = type(value).__hash__
+    return hashing is object.__hash__
 
 
 def _rank(member: Any) -> tuple[Any, ...]:
@@ -96,4 +102,20 @@ def _rank(member: Any) -> tuple[Any, ...]:
         return (2, [_rank(item) for item in member])
     if isinstance(member, FrozenSet):
         return (3, sorted(map(_rank, member.members())))
-    return (5, repr(member))
+    # What a `Value` shows may change, and may run the program.
+    shown = repr(member) if type(member) in ATOMS else type(member).__name__
+    return (5, shown, _Unranked(member)) if hashes_by_address(member) else (5, shown)
+
+
+class _Unranked:
+    """Two members that only their addresses tell apart."""
+
+    def __init__(self, member: Any) -> None:
+        self.member = member
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Unranked) and self.member is other.member
+
+    def __lt__(self, other: _Unranked) -> bool:
+        message = f"a set with several of `{type(self.member).__name__}` has no fixed order"
+        raise Unsupported(message, "keep them in a list")

@@ -11,7 +11,7 @@ from sabline.runtime.exceptions import caught
 from sabline.runtime.flow import NONE, Pair, flow
 from sabline.runtime.items import get_item
 from sabline.runtime.iteration import iterate
-from sabline.runtime.mappings import Dict
+from sabline.runtime.mappings import Dict, dict_of
 from sabline.runtime.natives import Invoke
 from sabline.runtime.objects import Class, Instance, class_of
 from sabline.runtime.sequences import list_of
@@ -77,7 +77,9 @@ def match_mapping(subject: Pair, wants_rest: bool, *keys: Pair) -> Sequence[Pair
     value, label = subject
     flow.steered |= surface(subject)
     if not isinstance(value, Dict):
-        return None
+        if not any("mapping" in cls.traits for cls in class_of(value).mro):
+            return None
+        value = dict_of(entries_of(subject))
     items = []
     for key in keys:
         flow.steered |= deep(key)

@@ -53,6 +53,7 @@ def fromkeys(keys: Pair, item: Pair = NONE, /) -> Pair:
 def update(mapping: Pair, source: Pair = ABSENT, /, **named_items: Pair) -> Pair:
     target, label = mapping
     if source is not ABSENT:
+        steer(surface(mapping))  # Reading the source may run the program, even if nothing is stored.
         for key, item in compress(entries_of(source), limits.fuel) if is_mapping(source) else _as_entries(source):
             target.put(label, key, item)
     for name, item in named_items.items():

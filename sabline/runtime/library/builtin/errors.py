@@ -9,8 +9,9 @@ from sabline.runtime.calls import type_error, type_name
 from sabline.runtime.exceptions import BASE_EXCEPTION, Error, ToolError, exception_class
 from sabline.runtime.flow import NONE, Pair, natively, steer
 from sabline.runtime.iteration import contents
+from sabline.runtime.library.builtin.tuples import fresh_tuple
 from sabline.runtime.objects import Class
-from sabline.runtime.sequences import new_tuple, tuple_of
+from sabline.runtime.sequences import tuple_of
 from sabline.runtime.table import Computed, field, method
 from sabline.runtime.values import deep, touch, with_label
 
@@ -30,7 +31,7 @@ def __init__(error: Pair, /, *args: Pair, **kwargs: Pair) -> Pair:
 
 
 def _set_args(error: Pair, args: Pair) -> None:
-    items = new_tuple(*contents(args))
+    items = fresh_tuple(*contents(args))
     touch(error[0], error[1])
     error[0].args, error[0].message = (items, 0), None
 

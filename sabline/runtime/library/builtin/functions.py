@@ -15,7 +15,7 @@ from sabline.runtime.natives import apply
 from sabline.runtime.objects import Instance
 from sabline.runtime.operators import ARITHMETIC, absolute, divide_with_remainder, length
 from sabline.runtime.outside import call_any_tool, write
-from sabline.runtime.sets import FrozenSet
+from sabline.runtime.sets import FrozenSet, hashes_by_address
 from sabline.runtime.table import function, module
 from sabline.runtime.values import ATOMS, SHARED_BY_CACHES, deep, surface
 
@@ -102,7 +102,7 @@ def _as_hash(answer: Any) -> int:
 def _hashes_alone(value: Any) -> bool:
     if isinstance(value, tuple | FrozenSet):
         return all(map(_hashes_alone, value))
-    return value is None or (type(value) in ATOMS and type(value).__hash__ is not object.__hash__)
+    return value is None or (type(value) in ATOMS and not hashes_by_address(value))
 
 
 def steady_hash(value: Any) -> int:
@@ -114,9 +114,11 @@ def steady_hash(value: Any) -> int:
         return steady_hash(parts(value))
     if isinstance(value, FrozenSet):
         return hash(frozenset(map(_hashed, value)))
+    if type(value) is range and not value[1:]:  # CPython hashes these with None.
+        return hash(tuple(value))
     if value is None or (type(value) in ATOMS and value != value):
         return 0
-    return _identity(value) if hashing is object.__hash__ else hash(value)
+    return _identity(value) if hashes_by_address(value) else hash(value)
 
 
 def _hashed(value: Any) -> _Hashed:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import Any
 
-from sabline.runtime.attributes import Super, get_attribute, no_attribute, set_attribute
+from sabline.runtime.attributes import Super, get_attribute, is_built_in_special, no_attribute, set_attribute
 from sabline.runtime.calls import type_error, type_name
 from sabline.runtime.exceptions import ATTRIBUTE_ERROR, caught_if
 from sabline.runtime.flow import NONE, Pair, Unsupported, blame, steer
@@ -186,7 +186,7 @@ def getattr_(owner: Pair, name: Pair, default: Pair = ABSENT, /) -> Pair:
 @function(FUNCTIONS)
 def hasattr_(owner: Pair, name: Pair, /) -> Pair:
     protocol = _attribute_name(name)
-    if protocol == "__iter__" and is_iterable(owner[0]):
+    if is_built_in_special(owner[0], protocol) or (protocol == "__iter__" and is_iterable(owner[0])):
         return True, surface(owner) | name[1]
     nothing = object()
     return getattr_(owner, name, (nothing, 0))[0] is not nothing, surface(owner) | name[1]
@@ -204,15 +204,21 @@ def delattr_(owner: Pair, name: Pair, /) -> Pair:
     return NONE
 
 
+def _shows_fields(owner: Pair) -> bool:
+    if isinstance(owner[0], Class | Module | Function):
+        raise Unsupported("only an instance shows its `__dict__`", "use `getattr` and `hasattr`")
+    return isinstance(owner[0], Instance) and class_of(owner[0]).from_program
+
+
 @function(FUNCTIONS)
 def vars_(owner: Pair, /) -> Pair:
-    if not isinstance(owner[0], Instance) or not class_of(owner[0]).from_program:
+    if not _shows_fields(owner):
         raise type_error("vars() argument must have __dict__ attribute", owner)
     return owner[0].fields, owner[1]
 
 
 @field(OBJECT, "__dict__")
 def _fields(owner: Pair) -> Pair:
-    if not isinstance(owner[0], Instance) or not class_of(owner[0]).from_program:
+    if not _shows_fields(owner):
         raise no_attribute(owner, "__dict__")
     return vars_(owner)

@@ -15,6 +15,7 @@ from sabline.runtime.mappings import dict_of_names
 from sabline.runtime.natives import apply
 from sabline.runtime.table import constructor, method, methods
 from sabline.runtime.templates import Template
+from sabline.runtime.values import with_label
 
 _ENCODING_FAMILIES = ("utf", "ascii", "us-ascii", "latin", "iso-8859", "iso8859", "cp", "windows-", "idna", "unicode")
 
@@ -106,4 +107,4 @@ def format_(template: Pair, /, *args: Pair, **kwargs: Pair) -> Pair:
 
 @method(TEXT)
 def format_map(template: Pair, mapping: Pair, /) -> Pair:
-    return Template(template[1], (), partial(get_item, mapping)).fill(template[0])
+    return Template(template[1], (), partial(get_item, with_label(mapping, template[1]))).fill(template[0])

@@ -73,6 +73,11 @@ def add_reading_methods(cls: Class, native: Any, make: Callable[[Any, Any, int],
         return make(native.__mul__(sequence[0], count), labels, label | surface(sequence)), 0
 
 
+def fresh_tuple(values: Any, labels: list[int], shape: int) -> tuple[Any, ...]:
+    """Never `values` itself. Only a tuple without labels could be, and `is` would tell a program which kind it has."""
+    return new_tuple(list(values), labels, shape)
+
+
 TUPLE = methods(tuple, original=tuple, pure=["count", "index", "__contains__"])
 CLASSES[Tuple] = TUPLE
-add_reading_methods(TUPLE, tuple, new_tuple)
+add_reading_methods(TUPLE, tuple, fresh_tuple)

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections import abc
 from typing import Any
 
-from sabline.runtime.flow import Pair
+from sabline.runtime.flow import Pair, flow
 from sabline.runtime.iteration import pack
 from sabline.runtime.library.builtin.dicts import DICT
 from sabline.runtime.mappings import Dict
 from sabline.runtime.operators import ARITHMETIC_NAMES
+from sabline.runtime.sets import check_steady
 from sabline.runtime.table import method, methods
 from sabline.runtime.values import Container, named
 
@@ -50,7 +51,13 @@ class SetLikeView(View):
 
 
 def _as_native_view(name: str) -> Any:
-    return lambda view, other: getattr(view.native(), name)(other.native() if isinstance(other, View) else other)
+    def operate(view: View, other: Any) -> Any:
+        if name.endswith(("sub__", "xor__")):
+            # A member that is taken out again has still had a say in where the others lie.
+            check_steady(tuple(view), flow.inputs or 0)
+        return getattr(view.native(), name)(other.native() if isinstance(other, View) else other)
+
+    return operate
 
 
 for _name in [

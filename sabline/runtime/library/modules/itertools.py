@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from sabline.runtime.calls import call, callee, integer, type_error
-from sabline.runtime.flow import NONE, Pair, steer
+from sabline.runtime.flow import NONE, Pair, natively, steer
 from sabline.runtime.iteration import Iterator, iterate
 from sabline.runtime.library.adapters import exact, option
 from sabline.runtime.library.comparing import compared_by
@@ -47,6 +47,10 @@ def count(start: Pair = (0, 0), step: Pair = (1, 0)) -> Pairs:
     first, stride = exact(start[0]), exact(step[0])
     if type(first) not in ATOMS or type(stride) not in ATOMS:
         raise type_error("a number is required", start, step)
+    if type(first) is not int or type(stride) is not int:
+        natively(start[1] | step[1], itertools.count, first, stride)
+        # Such a sum can fail, and must then answer for its labels.
+        return itertools.accumulate(itertools.repeat((stride, step[1])), add, initial=(first, start[1] | step[1]))
     return zip(itertools.count(first, stride), itertools.repeat(start[1] | step[1]))
 
 

@@ -11,7 +11,7 @@ from sabline.runtime.limits import reserve
 from sabline.runtime.table import module
 
 
-def _check_options(value: Any, *, cls: Any = None, indent: Any = None, **_: Any) -> None:
+def _check_options(*_: Any, cls: Any = None, indent: Any = None, **__: Any) -> None:
     if cls is not None:
         raise Unsupported("`cls` is not in the library", "pass `default=` or `object_hook=` instead")
     if isinstance(indent, int):

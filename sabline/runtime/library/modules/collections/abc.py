@@ -94,7 +94,7 @@ def _items(sequence: Pair) -> Pair:
     return list_of(iterate(sequence)), sequence[1]
 
 
-SEQUENCE.traits["sequence"] = True
+SEQUENCE.traits["sequence"] = MAPPING.traits["mapping"] = True
 method(SEQUENCE, "__iter__")(lambda sequence, /: (Iterator(by_index(get_item, sequence)), sequence[1]))
 method(SEQUENCE, "__contains__")(lambda sequence, item, /: contained(item, (Iterator(iterate(sequence)), 0)))
 method(SEQUENCE, "index")(lambda sequence, /, *args: by_default_rule(list.index)(_items(sequence), *args))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from sabline.runtime.calls import type_error
+from sabline.runtime.calls import bind, type_error
 from sabline.runtime.flow import NONE, TRUE, Pair, blame, steer
 from sabline.runtime.library import builtins
 from sabline.runtime.mappings import empty_dict
@@ -129,7 +129,8 @@ def _take_field(cls: Class, name: str) -> Field:
     owners = [ancestor for ancestor in cls.mro if ancestor.from_program and name in ancestor.members]
     member = owners[0].members[name] if owners else NO_VALUE
     if type(member[0]) is not Field:
-        return Field(default=member)
+        # As the program would read it: a named tuple's field or method, as it is kept, trusts its receiver.
+        return Field(default=bind(member, None, cls))
     steer(member[1])
     field = Field()
     vars(field).update(vars(member[0]))

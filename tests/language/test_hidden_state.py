@@ -1,0 +1,113 @@
+"""State that a program cannot name, and could read all the same: caches, orders, counts of callbacks, steps."""
+
+import textwrap
+
+import pytest
+
+from sabline.labels import Selector
+from tests.language.test_two_runs import broken_promise, in_a_worker
+from tests.office import office_session, run_office, run_office_cli
+
+COUNTING = """
+class Asked:
+    times = 0
+    def __getitem__(self, key):
+        Asked.times += 1
+        return 1
+"""
+
+PROBES = {
+    "which method was first read from its class": """
+        [str, bytes][secret].upper
+        sink(value=list({str.upper, bytes.upper})[0] is str.upper)
+    """,
+    "the order of a set whose members have changed": """
+        from functools import partial
+        xs = []
+        first = partial(len, xs)
+        both = {first, partial(len, [1, 0])}
+        xs.append(2 * secret)
+        sink(value=list(both)[0] is first)
+    """,
+    "how many fields a template has": """
+        ("{a}" * (secret + 1)).format_map(Asked())
+        sink(value=Asked.times)
+    """,
+    "whether a method reads its argument": """
+        def nothing():
+            Asked.times += 1
+            yield from ()
+        ["a", {}][secret].__init__(nothing())
+        sink(value=Asked.times)
+    """,
+    "whether a tuple has labels": """
+        row = (a()["w"],)
+        sink(value=[row[:] is row, tuple(row) is row, row * 1 is row, row + () is row])
+    """,
+    "whether a dict has met an object as a key": """
+        from dataclasses import dataclass
+        @dataclass(frozen=True)
+        class Key:
+            x: int
+        table = {"a": 1}
+        table.get([1, Key(1)][secret])
+        table.a
+    """,
+    "whether counting overflows": """
+        from itertools import count
+        numbers = count(10 ** (400 * secret), 1.0)
+        try:
+            next(numbers), next(numbers)
+        except OverflowError:
+            Asked.times += 1
+        sink(value=Asked.times)
+    """,
+}
+
+
+@pytest.mark.parametrize("probe", PROBES.values(), ids=PROBES)
+def test_the_two_run_promise_holds_for(probe):
+    source = f'secret = a()["v"]{COUNTING}{textwrap.dedent(probe)}'
+    before, after = {"a": {"v": 0, "w": 0}}, {"a": {"v": 1, "w": [1]}}
+    assert broken_promise(in_a_worker, source, Selector.parse("a"), before, after) is None
+
+
+def test_an_unexplained_error_in_a_callback_is_put_down_to_every_door():
+    source = """
+        inbox()
+        try:
+            sorted([1], key=lambda item: [*zip([1], [], strict=True)])
+        except ValueError:
+            sink(value=1)
+    """
+    assert "inbox#1.body" in run_office(textwrap.dedent(source), allow="all").calls[-1].steered_by
+
+
+def test_a_generator_from_an_earlier_run_spends_the_steps_of_the_run_that_resumes_it():
+    with office_session(budget="version: 1\nlimits: {steps: 1000}\n") as session:
+        assert session.run("def ones():\n    while True:\n        yield 1\nsource = ones()\nnext(source)").ok
+        assert [session.run("sum(next(source) for _ in range(300))").value for _ in range(5)] == [300] * 5
+        assert session.run("waiting = (n for n in range(900) if n < 0)").ok
+        assert session.run("for _ in range(900):\n    pass\nlist(waiting)").code == "E601"
+
+
+@pytest.mark.parametrize("shown", ["hash(range(0)), hash(range(1))", "words.keys() - unsteady"])
+def test_no_address_shows_from_one_process_to_the_next(shown):
+    source = f"""
+        unsteady = [(None, n) for n in range(200)]
+        words = dict.fromkeys([*unsteady, *map(str, range(2000))])
+        print({shown})
+    """
+    first, second = (run_office_cli(textwrap.dedent(source)).output for _ in range(2))
+    assert first == second != ""
+
+
+def test_a_set_lists_methods_and_coroutines_in_the_order_made():
+    source = """
+        import asyncio
+        async def echo(n):
+            return n
+        lists = [[n] for n in range(20)]
+        [await asyncio.gather(*{echo(n) for n in range(20)}), [pop() for pop in {one.pop for one in lists}]]
+    """
+    assert run_office(textwrap.dedent(source)).value == [list(range(20))] * 2
