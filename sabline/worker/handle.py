@@ -176,6 +176,9 @@ class Worker:
         # With no memory left the stack cannot grow either, and that ends a process by a signal.
         if code == wire.OUT_OF_MEMORY or (code < 0 and peak_bytes >= _NEARLY_ALL * self._memory_bytes):
             return Problem("E603", f"the program needs more than {self._memory_bytes / (1 << 20):g} MiB of memory")
+        # CPython does not count its depth when it hashes a tuple or draws through a chain of iterators.
+        if code == -_signal.SIGSEGV and peak_bytes >= wire.STACK_BYTES:
+            return Problem("E605", "calls or data are nested too deeply")
         how = f"was ended by signal {-code} ({_signal.strsignal(-code)})" if code < 0 else f"exited with status {code}"
         return Problem("E607", f"the worker {how}")
 

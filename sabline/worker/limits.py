@@ -7,8 +7,8 @@ import resource
 import time
 from contextlib import suppress
 
-# Linux leaves 128 MiB free below the stack, however small the limit was when the process started.
-_STACK_BYTES = 120 << 20
+from sabline.worker.wire import STACK_BYTES
+
 _OPEN_FILES = 32
 _CPU_GRACE_SECONDS = 2
 _LARGEST = 1 << 62
@@ -35,7 +35,7 @@ def set_standing_limits() -> None:
     for kind in (resource.RLIMIT_CORE, resource.RLIMIT_FSIZE, resource.RLIMIT_NPROC):
         _limit(kind, 0)
     with suppress(OSError, ValueError):  # macOS fixes the stack when a process starts.
-        _limit(resource.RLIMIT_STACK, _STACK_BYTES)
+        _limit(resource.RLIMIT_STACK, STACK_BYTES)
     _limit(resource.RLIMIT_NOFILE, _OPEN_FILES)
 
 

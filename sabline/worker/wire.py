@@ -16,6 +16,9 @@ LEVELS = ("none", "partial", "full")
 OUT_OF_MEMORY = 3
 """The exit code of a worker that had no memory left to say so."""
 
+# Linux leaves 128 MiB free below the stack, however small the limit was when the process started.
+STACK_BYTES = 120 << 20
+
 # From the host. An answer is a DOOR followed by a RESULT or an ERROR, so that a result is never copied into JSON.
 JOB, DOOR, RESULT, ERROR, READING = b"jdrev"
 # From the worker. DOORS and SITE each add an entry to a table, which later frames name by its index.

@@ -76,3 +76,7 @@ def test_the_result_is_json_data_or_else_its_repr(source, value):
     result = run_office(source, allow="all")
     assert result.ok, result.error
     assert result.value == value
+
+
+def test_nesting_that_cpython_does_not_count_is_a_limit_too():
+    assert run_office("it = iter([1])\nfor _ in range(10**6):\n    it = map(abs, it)\nnext(it)").code == "E605"

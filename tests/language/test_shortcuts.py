@@ -2,6 +2,7 @@
 
 import pytest
 
+from sabline.language.compiler import LONG_PROGRAM_LINES
 from tests.office import office_session, run_office
 
 HALVINGS = """
@@ -59,3 +60,29 @@ def test_an_earlier_runs_function_sees_a_loop_variable():
 def test_rows_from_one_display_do_not_share_later_changes():
     program = "m = inbox()[0]\nrows = [{'a': 1} for _ in range(2)]\nrows[0]['a'] = m['body']\nsink(value=rows[1])"
     assert run_office(program, allow="all").calls[-1].sources == {"value": ["program"]}
+
+
+def test_an_abandoned_top_level_sets_no_variable_later():
+    with office_session() as session:
+        assert session.run("import asyncio\nfor x in [1]:\n    pass\nawait asyncio.Future()").code == "E400"
+        assert session.run("x = 'new'").ok
+        assert session.run("for _ in range(1_200_000):\n    c = []\n    c.append(c)\nx").value == "new"
+
+
+def test_a_long_program_has_the_labels_and_steps_of_a_short_one():
+    program = (
+        "def line(row):\n"
+        "    return row['sender'].lower() if row['amount'] > 100 else 'small'\n"
+        "sink(value=line(inbox()[0]))"
+    )
+    short, long = (run_office("\n" * blank + program, allow="all") for blank in (0, LONG_PROGRAM_LINES))
+    assert short.calls[-1].sources == long.calls[-1].sources == {"value": ["inbox#1.sender"]}
+    assert short.calls[-1].steered_by == long.calls[-1].steered_by != []
+    assert short.steps == long.steps
+
+
+def test_each_call_of_a_long_program_knows_its_line():
+    calls = "".join(f"sink(value={line})\n" for line in range(3, 603))
+    result = run_office(f"def first():\n    sink(value=2)\n{calls}first()", allow="all")
+    assert [call.line for call in result.calls] == [call.arguments["value"] for call in result.calls]
+    assert len(result.calls) == 601

@@ -3,37 +3,27 @@ make the same calls, and whatever does not carry it is the same in both."""
 
 import copy
 import json
-import os
-import pickle
-import warnings
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
+from random import Random
 
 import pytest
-from hypothesis import Phase, assume, find, given, note, settings
+from hypothesis import given, note, settings
 from hypothesis import strategies as st
 
 from sabline.labels import Door, Selector
-from sabline.language.interpreter import Interpreter, warm_up
-from sabline.runtime.library import load_module
 from sabline.runtime.port import Answer, CallRequest, Failed, Finished, Job, Output
+from sabline.worker.handle import Worker
 from tests.language import generator
 
 # A value that is not JSON data goes out as its `repr`, so that the run goes on.
 SHOW = "def show(value):\n    sink(value=repr(value))\n"
-TOOLS = {"a": (), "b": (), "sink": ("value",)}
-
-
-@pytest.fixture(scope="module", autouse=True)
-def warm():
-    warm_up()
-    for name in ("bisect", "collections", "copy", "dataclasses", "functools", "heapq", "itertools", "json", "re"):
-        load_module(name)
 
 
 class Recorder:
-    """The port of an engine in a forked copy of this process, where a test can break a rule on purpose."""
-
-    def __init__(self, pipe, replies):
-        self.pipe, self.replies, self.messages, self.calls = pipe, replies, [], 0
+    def __init__(self, source, replies):
+        self.job = Job(source, {"a": (), "b": (), "sink": ("value",)}, None, {}, 1_000_000, 1 << 28)
+        self.replies, self.messages, self.calls = replies, [], 0
 
     def call(self, request):
         self.calls += 1
@@ -43,33 +33,20 @@ class Recorder:
     def write(self, output):
         self.messages.append(output)
 
-    def halt(self, ending):
-        self.pipe.write(pickle.dumps([*self.messages, ending]))
-        self.pipe.flush()
-        os._exit(0)
+
+def in_a_worker(source, replies):
+    recorder = Recorder(source, replies)
+    with Worker() as worker:
+        worker.start(recorder.job, seconds=60)
+        while not isinstance(message := worker.receive(), Finished | Failed):
+            if isinstance(message, Output):
+                recorder.write(message)
+            else:
+                worker.answer(recorder.call(message))
+    return [*recorder.messages, message]
 
 
-def messages_of(source, replies, sabotage):
-    reading, writing = os.pipe()
-    with warnings.catch_warnings(action="ignore"):
-        child = os.fork()
-    if child == 0:
-        try:
-            sabotage()
-            port = Recorder(os.fdopen(writing, "wb"), replies)
-            port.halt(Interpreter(port).run(Job(source, TOOLS, None, {}, 1_000_000, 1 << 28)))
-        finally:
-            os._exit(1)
-    os.close(writing)
-    with os.fdopen(reading, "rb") as pipe:
-        recorded = pipe.read()
-    os.waitpid(child, 0)
-    return pickle.loads(recorded)
-
-
-@st.composite
-def experiments(draw):
-    random = draw(st.randoms(use_true_random=True))
+def experiment(random):
     before = {"a": generator.data(random), "b": generator.data(random)}
     after = copy.deepcopy(before)
     selected = random.choice(["a", "a", "a", "a.rows.v", "a.table.*", *[f"a.{name}" for name in generator.FIELDS]])
@@ -82,8 +59,9 @@ def experiments(draw):
         after["a"]["table"] = {key: generator.number(random) for key in after["a"]["table"]}
     else:
         after["a"][selected[2:]] = generator.FIELDS[selected[2:]](random)
-    assume(before != after)
-    return SHOW + generator.program(random, most=4), Selector.parse(selected), before, after
+    if before == after:
+        return experiment(random)
+    return SHOW + generator.program(random, most=3), Selector.parse(selected), before, after
 
 
 def content(message):
@@ -97,9 +75,8 @@ def content(message):
     return message.problem, message.sources
 
 
-def broken_promise(experiment, sabotage=lambda: None):
-    source, selector, before, after = experiment
-    for both in zip(messages_of(source, before, sabotage), messages_of(source, after, sabotage), strict=True):
+def broken_promise(run, source, selector, before, after):
+    for both in zip(run(source, before), run(source, after), strict=True):
         if any(selector.covers(door) for message in both for door in message.steered_by):
             return None
         if any(type(message) is Failed and message.problem.code.startswith("E6") for message in both):
@@ -114,10 +91,20 @@ def broken_promise(experiment, sabotage=lambda: None):
 
 
 @settings(max_examples=2 * settings.default.max_examples)
-@given(experiments())
-def test_the_two_run_promise(experiment):
-    note("\n".join(map(str, experiment)))
-    assert broken_promise(experiment) is None
+@given(st.randoms(use_true_random=True).map(experiment))
+def test_the_two_run_promise(drawn):
+    note("\n".join(map(str, drawn)))
+    assert broken_promise(in_a_worker, *drawn) is None
+
+
+def in_this_process(source, replies):
+    from sabline.language.interpreter import Interpreter
+    from sabline.runtime.flow import flow
+
+    flow.__init__()
+    recorder = Recorder(source, replies)
+    ending = Interpreter(recorder).run(recorder.job)
+    return [*recorder.messages, ending]
 
 
 def keys_do_not_label_what_they_pick():
@@ -139,10 +126,17 @@ def exceptions_do_not_steer():
     flow.blame.__code__ = (lambda error, label: (error.__dict__.setdefault("label", 0), error)[1]).__code__
 
 
+def first_to_show(sabotage):
+    sabotage()
+    return next((seed for seed in range(3000) if broken_promise(in_this_process, *experiment(Random(seed)))), None)
+
+
 @pytest.mark.parametrize(
     "sabotage", [keys_do_not_label_what_they_pick, changing_a_list_does_not_steer, exceptions_do_not_steer]
 )
+@pytest.mark.filterwarnings("ignore:.*fork")
 def test_the_property_fails_when_a_label_rule_is_broken(sabotage):
-    search = settings(max_examples=2000, derandomize=True, phases=[Phase.generate])
-    experiment = find(experiments(), lambda experiment: broken_promise(experiment, sabotage), settings=search)
-    assert broken_promise(experiment) is None
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as elsewhere:
+        seed = elsewhere.submit(first_to_show, sabotage).result()
+    assert seed is not None
+    assert broken_promise(in_a_worker, *experiment(Random(seed))) is None

@@ -26,6 +26,8 @@ from sabline.language.compiler.unit import Program, Unit
 from sabline.language.compiler.verify import verify
 from sabline.language.resolver import Resolution, deep_recursion
 
+LONG_PROGRAM_LINES = 500
+
 
 class Compiled(NamedTuple):
     code: CodeType
@@ -36,7 +38,11 @@ class Compiled(NamedTuple):
 
 def compile_program(tree: ast.Module, resolution: Resolution, filename: str, in_use: Set[str]) -> Compiled:
     """`in_use` holds the globals that exist already, or that the functions of earlier programs may reach."""
-    program = Program(resolution, {}, {}, resolution.module.bound_in_loops - resolution.reached_from_inside() - in_use)
+    held_back = resolution.module.bound_in_loops - resolution.reached_from_inside() - in_use
+    is_long = any((last.end_lineno or 0) > LONG_PROGRAM_LINES for last in tree.body[-1:])
+    held_back = resolution.module.bound_in_loops - resolution.reached_from_inside() - in_use
+    # A top level that awaits may be abandoned, and would publish its variables whenever it was collected.
+    program = Program(resolution, {}, {}, set() if resolution.module.awaits else held_back)
     with deep_recursion():
         program.twins.update(twins_for(tree, resolution))
         lowered = ast.Module([definitions.top_level(Unit(program, resolution.module), tree)], [])
