@@ -17,6 +17,7 @@ from sabline.manifest import Tool
 
 _BASE = "urn:sabline:arguments"
 _LONGEST_CAUSE = 300
+_SCALARS = frozenset({str, int, float, bool, type(None)})
 _MORE_THAN_PROPERTIES = ("$ref", "$dynamicRef", "allOf", "anyOf", "oneOf", "if", "dependentSchemas", "dependencies")
 
 Path = tuple[str | int, ...]
@@ -38,7 +39,7 @@ class ArgumentSchema:
     def misfit(self, arguments: dict[str, Any]) -> Finding | None:
         try:
             valid = self._validator.is_valid(arguments)
-            if valid and self._names.issuperset(arguments) and not any(map(_holds_an_object, arguments.values())):
+            if valid and self._names.issuperset(arguments) and not _any_holds_an_object(arguments.values()):
                 return None
             # A misspelt name is the better clue to a required one that is missing, so it is reported first.
             if stray := next(self._strays(arguments, [self._root], ()), None):
@@ -179,7 +180,11 @@ class ArgumentSchema:
 
 
 def _holds_an_object(value: Any) -> bool:
-    return isinstance(value, dict) or (isinstance(value, list) and any(map(_holds_an_object, value)))
+    return isinstance(value, dict) or (isinstance(value, list) and _any_holds_an_object(value))
+
+
+def _any_holds_an_object(values: Collection[Any]) -> bool:
+    return not _SCALARS.issuperset(map(type, values)) and any(map(_holds_an_object, values))
 
 
 def _describes_an_object(node: dict[str, Any]) -> bool:

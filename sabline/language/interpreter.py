@@ -25,24 +25,33 @@ from sabline.runtime.natives import adopt
 from sabline.runtime.outside import outside, steered_by, tool_function
 from sabline.runtime.port import Failed, Finished, Job, Port
 
+_made_ahead: list[dict[str, Any]] = []
+
 
 def warm_up() -> None:
-    """Load, before a fork, all that every run needs."""
+    """Do, before a fork, all that every run would. A worker must copy each shared page that it touches."""
     load_tables()
-    builtins()
+    _made_ahead.append(_starting_names())
+    sample = parse('f(x=1)["y"]')  # The first program fills CPython's own caches.
+    compile_program(sample, resolve(sample, {"f"}), "<sample>", set())
+
+
+def _starting_names() -> dict[str, Any]:
+    names = dict(RUNTIME)
+    for name, pair in builtins().items():
+        names[VALUE_PREFIX + name], names[LABEL_PREFIX + name] = pair
+    return names
 
 
 class Interpreter:
     def __init__(self, port: Port) -> None:
         outside.port = self.port = port
-        self._given: dict[str, Any] = dict(RUNTIME)
+        self._given = _made_ahead.pop() if _made_ahead else _starting_names()
         """What a program starts with. Its own variables hide these, as they hide Python's built-ins."""
         self._variables: dict[str, Any] = {"__builtins__": self._given}
         self._inputs: dict[str, Any] = {}
         self._reached_by_functions: set[str] = set()
         self._spare_memory: bytes | None = bytes(1 << 20)
-        for name, pair in builtins().items():
-            self._give(name, pair)
         sys.setrecursionlimit(RECURSION_LIMIT)
         warnings.simplefilter("ignore")
 
@@ -81,9 +90,13 @@ class Interpreter:
             self._give(name, self._inputs[name][1])
 
     def _compile(self, source: str, filename: str) -> Compiled:
-        tree, names = parse(source), self._names()
-        resolution = resolve(tree, names)
-        compiled = compile_program(tree, resolution, filename, names | self._reached_by_functions)
+        gc.disable()  # The trees are in use until the end, so each collection would scan them for nothing.
+        try:
+            tree, names = parse(source), self._names()
+            resolution = resolve(tree, names)
+            compiled = compile_program(tree, resolution, filename, names | self._reached_by_functions)
+        finally:
+            gc.enable()
         self._reached_by_functions |= resolution.reached_from_inside()
         return compiled
 

@@ -31,7 +31,7 @@ def parse(body: bytes, *, surrogates: bool = False) -> Any:
     try:
         text = body.decode("utf-8", "surrogatepass" if surrogates else "strict")
         value, end = _scan(text) if size > _MAX_DIGITS else _scan_short(text)
-        if not surrogates and ("\\ud" in text or "\\uD" in text):
+        if not surrogates and "\\u" in text and ("\\ud" in text or "\\uD" in text):
             json.dumps(value, ensure_ascii=False).encode()
     except ValueError:
         raise Malformed("text that is not JSON in UTF-8") from None

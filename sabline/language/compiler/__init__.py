@@ -40,9 +40,8 @@ def compile_program(tree: ast.Module, resolution: Resolution, filename: str, in_
     """`in_use` holds the globals that exist already, or that the functions of earlier programs may reach."""
     held_back = resolution.module.bound_in_loops - resolution.reached_from_inside() - in_use
     is_long = any((last.end_lineno or 0) > LONG_PROGRAM_LINES for last in tree.body[-1:])
-    held_back = resolution.module.bound_in_loops - resolution.reached_from_inside() - in_use
     # A top level that awaits may be abandoned, and would publish its variables whenever it was collected.
-    program = Program(resolution, {}, {}, set() if resolution.module.awaits else held_back)
+    program = Program(resolution, {}, {}, set() if resolution.module.awaits else held_back, is_long)
     with deep_recursion():
         program.twins.update(twins_for(tree, resolution))
         lowered = ast.Module([definitions.top_level(Unit(program, resolution.module), tree)], [])

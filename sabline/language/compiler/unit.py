@@ -39,6 +39,8 @@ class Program(NamedTuple):
     twins: dict[ast.AST, Twin]
     held_back: Set[str]
     """Globals that only the top level uses. They are quicker as its local variables, and are published at its end."""
+    is_long: bool
+    """Shortcuts double the time and memory that compiling takes, so a long program has them only in its loops."""
 
 
 class Twin(NamedTuple):
@@ -59,7 +61,7 @@ class Unit:
         self.name = name
         self.span: Span = parent.span if parent else START
         self.body: list[ast.stmt] = []
-        self.repeats = scope.kind in ("function", "comprehension")
+        self.repeats = scope.kind == "comprehension" or (scope.kind == "function" and not program.is_long)
         """Whether the code being emitted may run many times, and so is worth the size of shortcuts."""
         self.assigned: dict[str, None] = {}
         """The local variables that are sure to have a value by now, in the order they got it."""

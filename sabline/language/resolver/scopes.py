@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import ast
 import sys
+from _thread import allocate_lock
 from collections.abc import Iterator
 from contextlib import contextmanager
-from threading import Lock
 from typing import Any, Literal
 
 from sabline.errors import Problem, ProgramError, Span
@@ -87,7 +87,7 @@ class _DeepRecursion:
     """Room to walk the highest tree that the parser gives. The limit is the process's, and threads may overlap."""
 
     def __init__(self) -> None:
-        self._lock = Lock()
+        self._lock = allocate_lock()
         self._users = 0
         self._before = 0
 
