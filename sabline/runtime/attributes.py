@@ -47,8 +47,6 @@ class Super(Value):
         if name in _NATIVE_COMPARISONS and not is_class and self.after.from_program:
             compare = partial(_NATIVE_COMPARISONS[name], self.after.native)
             return Builtin(lambda other, /: apply(compare, (self.receiver, other)), name), 0
-        if name in ("__hash__", "__iter__") and not is_class:
-            raise blame(Unsupported(f"`super().{name}` is not in the library", "use the fields instead"), 0)
         return None
 
     def __repr__(self) -> str:

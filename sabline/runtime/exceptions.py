@@ -145,7 +145,7 @@ def caught(error: BaseException) -> Pair:
     pair: Pair = error.__dict__["pair"]
     pair[0].traceback = error.__traceback__
     earlier = error.__context__
-    if earlier is not None and earlier.__dict__.get("pair", pair) is not pair:
+    if earlier is not None and earlier.__dict__.get("pair", pair)[0] is not pair[0]:
         pair[0].context = earlier.__dict__["pair"]
     return pair
 

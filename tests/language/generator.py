@@ -38,7 +38,9 @@ DEFINITIONS = {
     **{name: f"from collections import {name}" for name in ("Counter", "OrderedDict", "defaultdict", "deque")},
     "Pair": "from dataclasses import *\n@dataclass(order=True)\nclass Pair:\n    x: int\n    y: str",
     "Point": "from collections import namedtuple\nPoint = namedtuple('Point', 'x y')",
-    "Box": BOX,
+    "Box|Crate|Asked": BOX,
+    "Crate": "class Crate(Box):\n    def __radd__(self, other):\n        return Box(other.v - self.v)",
+    "Asked": "class Asked:\n    def __getitem__(self, key):\n        Box.made += 1\n        return key",
     "first": "def first(a, b=0, *rest, **named):\n    return a",
     "each": "def each(items):\n    sent = yield from items\n    yield sent or 0",
     "steps": "def steps(n):\n    c = 0\n    while n > 0:\n        n, c = n - 2, c + 1\n    return 6 // c",
@@ -96,6 +98,7 @@ EXPRESSIONS = {
         repr(<any>) ; f"{<n>}-{s!r:>6}" ; f"{t:{<n> % 5}}" ; "{} {x}".format(<any>, x=<any>) ; "%s=%d" % (<any>, <int>)
         format(<int>, "03d") ; "-".join(<str>.split()) ; ",".join(map(str, <list>)) ; "".join(<dict>)
         <rows>[<small>]["k"] ; <str> or <str> ; json.dumps(<any>, default=str) ; type(<any>).__name__
+        ("{a}" * <small>).format_map(Asked()) ; str(next(itertools.count(<int> / 2, <int>)))
         re.sub("a", <key>, <str>) ; str([<box>, <any>]) ; re.sub("a", lambda m: <str>, <str>)
         max(<dict>, key=<dict>.get) ; next(iter(<dict>)) ; <str>.encode().hex() ; str(ValueError(<any>))
         Pair(<int>, <str>).y ; repr(Pair(<int>, <str>)) ; <str>.split()[<small>]
@@ -139,7 +142,8 @@ EXPRESSIONS = {
         [{**r, "v": <int>} for r in <rows>] ; copy.deepcopy(<rows>)
     """,
     "box": """
-        Box(<int>) ; <box> + <box> ; max(<box>, <box>) ; [<box>, <box>][<small>] ; copy.copy(<box>)
+        Box(<int>) ; [Box, Crate][<small> % 2](<int>) ; <box> + <box>
+        max(<box>, <box>) ; [<box>, <box>][<small>] ; copy.copy(<box>)
     """,
     "any": """
         <int> ; <int> ; <str> ; <str> ; <bool> ; <list> ; <dict> ; <rows> ; sorted(<set>) ; (<any>, <any>) ; [<any>]
