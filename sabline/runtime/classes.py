@@ -47,6 +47,12 @@ class Definition(NamedTuple):
     keywords: Mapping[str, Pair]
 
 
+def delete_member(members: dict[str, Pair], name: str) -> None:
+    """`del` in a class's body."""
+    if members.pop(name, None) is None:
+        raise blame(NameError(f"name '{name}' is not defined"), 0)
+
+
 def class_maker(name: str, annotations: Sequence[tuple[str, str]], /, *bases: Pair, **keywords: Pair) -> Invoke:
     """What a class's body hands its members to. `name` may be qualified, as in `main.<locals>.Row`."""
 

@@ -80,3 +80,7 @@ def test_the_result_is_json_data_or_else_its_repr(source, value):
 
 def test_nesting_that_cpython_does_not_count_is_a_limit_too():
     assert run_office("it = iter([1])\nfor _ in range(10**6):\n    it = map(abs, it)\nnext(it)").code == "E605"
+
+
+def test_an_annotation_that_has_no_spelling_is_no_fault():
+    assert run_office(f"class A:\n    x: 0x{'f' * 5000}\nlist(A.__annotations__)").value == ["x"]

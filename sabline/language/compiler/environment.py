@@ -31,7 +31,7 @@ from sabline.runtime.values import SIMPLE
 
 _BY_OWN_NAME: list[Any] = [
     attributes.get_attribute, attributes.method, attributes.own_class, attributes.set_attribute,
-    calls.call, calls.callee, calls.make_function, classes.class_maker,
+    calls.call, calls.callee, calls.make_function, classes.class_maker, classes.delete_member,
     exceptions.assertion_failed, exceptions.caught, exceptions.handles, exceptions.is_catchable, exceptions.raised,
     formatting.formatted, generators.awaited, generators.delegate, generators.iterate_async,
     items.delete_item, items.get_item, items.make_slice, items.set_item,

@@ -47,12 +47,18 @@ def _assign(unit: Unit, node: ast.Assign) -> None:
 @statement(ast.AnnAssign)
 def _annotated(unit: Unit, node: ast.AnnAssign) -> None:
     if unit.scope.kind == "class" and isinstance(node.target, ast.Name):
-        annotation = node.annotation
-        quoted = annotation.value if isinstance(annotation, ast.Constant) else None
-        text = quoted if isinstance(quoted, str) else ast.unparse(annotation)
-        unit.annotations.append((mangled(unit, node.target.id), text))
+        unit.annotations.append((mangled(unit, node.target.id), _as_text(node.annotation)))
     if node.value is not None:
         assign_to(unit, node.target, unit.value(node.value))
+
+
+def _as_text(annotation: ast.expr) -> str:
+    if isinstance(annotation, ast.Constant) and isinstance(annotation.value, str):
+        return annotation.value
+    try:
+        return ast.unparse(annotation)
+    except ValueError:  # A huge number, or an f-string that has no spelling. Neither is a type.
+        return "..."
 
 
 @statement(ast.AugAssign)

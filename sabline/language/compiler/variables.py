@@ -66,7 +66,7 @@ def note_assigned(unit: Unit, name: str) -> None:
 
 def forget(unit: Unit, name: str) -> None:
     if _is_member(unit, name):
-        unit.emit(ast.Delete([item(load(MEMBERS), const(mangled(unit, name)), DELETE)]))
+        unit.emit(ast.Expr(call("delete_member", load(MEMBERS), const(mangled(unit, name)))))
     else:
         unit.emit(ast.Delete([ast.Name(part, DELETE) for part in variable(name)]))
 

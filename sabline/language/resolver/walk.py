@@ -92,6 +92,11 @@ class _Walk(ast.NodeVisitor):
     def visit_Constant(self, node: ast.Constant) -> None:
         pass
 
+    def visit_keyword(self, node: ast.keyword) -> None:
+        if node.arg == "__debug__":
+            raise _invalid(node, "cannot assign to __debug__")
+        self.visit(node.value)
+
     def visit_Name(self, node: ast.Name) -> None:
         if isinstance(node.ctx, ast.Load):
             self.scope.used.add(node.id)
