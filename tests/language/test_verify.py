@@ -10,7 +10,7 @@ from sabline.language.compiler.verify import CompilerFault, verify
 
 @pytest.mark.parametrize(
     "body",
-    ["a.__class__", "open", "import os", "class C: pass", "lambda: 0", "a = 1", "with a: pass", "a[1:]", "def g(): a"],
+    ["a.__class__", "open", "import os", "class C: pass", "lambda: 0", "a = 1", "with a: pass", "{a}", "def g(): a"],
 )
 def test_what_was_not_lowered_is_caught(body):
     with pytest.raises(CompilerFault):
