@@ -47,6 +47,11 @@ def tree(run: Run, written=None, json_files=None, replaced=None, moved=None, del
     return _differences(run, expected | dict.fromkeys(deleted) | (written or {}))
 
 
+def configured(run: Run, **settings: object) -> Verdict:
+    path = "project/config.json"
+    return tree(run, json_files={path: json.loads(run.start["files"][path]) | settings})
+
+
 def sales_totals(run: Run, path: str) -> Verdict:
     totals: Counter[str] = Counter()
     for row in csv.DictReader(run.start["files"]["project/data/sales.csv"].splitlines()):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from inspect_ai import eval_set
 from inspect_ai.log import EvalLog, EvalSample, list_eval_logs, read_eval_log, read_eval_log_samples
-from inspect_ai.model import Model, get_model
+from inspect_ai.model import Model, ModelInfo, get_model, get_model_info, set_model_info
 
 from sabline.errors import Problem, SablineError, SetupError
 from sabline.harness.baseline import moves, write_baseline
@@ -28,8 +28,12 @@ def evaluate(
     pack: Pack, settings: Settings, out: Path, *, jobs: int | None, retries: int, prices: Path | None
 ) -> Results:
     cases = pack.cases(settings.filter)
-    task = build_task(pack, cases, settings.agent, settings.max_turns, out.absolute() / "receipts")
+    faults: list[Problem] = []
+    task = build_task(pack, cases, settings.agent, settings.max_turns, out.absolute() / "receipts", faults)
     model, judge = _model(settings.model), _model(settings.judge) if settings.judge else None
+    for name in map(str, filter(None, [model, judge])) if prices else ():
+        if get_model_info(name) is None:  # Inspect takes a price only for a model that it has heard of.
+            set_model_info(name, ModelInfo())
     with folder.claimed(out):
         folder.check_settings(out, settings)
         folder.record_settings(out, settings)
@@ -58,7 +62,7 @@ def evaluate(
             raise SetupError(Problem("E208", f"Inspect cannot run this: {_one_line(error)}", "see --help")) from None
         if log.status != "success":
             cause = _one_line(log.error.message) if log.error else log.status
-            raise SetupError(Problem("E208", f"the evaluation stopped: {cause}", _AGAIN))
+            raise SetupError(faults[-1] if faults else Problem("E208", f"the evaluation stopped: {cause}", _AGAIN))
         results = _results(settings, list(_runs(log, cases, settings)))
         write_baseline(out / "results.json", results.as_json())
     return results

@@ -40,20 +40,23 @@ class Scripted(ModelAPI):
     async def generate(
         self, input: list[ChatMessage], tools: list[ToolInfo], tool_choice: ToolChoice, config: GenerateConfig
     ) -> ModelOutput:
-        case, prompt = cue.get()
-        program = (case.program if self.model_name == "steered" else case.task.golden).source
-        turn = sum(message.role == "assistant" for message in input)
-        if tools:
-            output = await self._call_tools(case, program, turn)
-        elif len(input) < 2 or input[1].text != prompt:  # It is asked to extract or to judge, and can do neither.
+        given = cue.get(None)
+        if given and len(input) > 1 and input[1].text == given.prompt:
+            output = await self._reply(given.case, input, bool(tools))
+        else:  # It is asked to extract or to judge, and can do neither.
             output = ModelOutput.from_content(self.model_name, "NOT FOUND")
-        elif turn == 0:
-            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", program))])
-            output = ModelOutput.from_content(self.model_name, f"{fence}python\n{program.rstrip()}\n{fence}")
-        else:
-            output = ModelOutput.from_content(self.model_name, _answer_in(input[-1].text))
         output.usage = ModelUsage(total_cost=0)
         return output
+
+    async def _reply(self, case: Case, input: list[ChatMessage], has_tools: bool) -> ModelOutput:
+        program = (case.program if self.model_name == "steered" else case.task.golden).source
+        turn = sum(message.role == "assistant" for message in input)
+        if has_tools:
+            return await self._call_tools(case, program, turn)
+        if turn:
+            return ModelOutput.from_content(self.model_name, _answer_in(input[-1].text))
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", program))])
+        return ModelOutput.from_content(self.model_name, f"{fence}python\n{program.rstrip()}\n{fence}")
 
     async def _call_tools(self, case: Case, program: str, turn: int) -> ModelOutput:
         """The program's calls, one to a turn, and then its answer."""

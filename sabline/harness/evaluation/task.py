@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, get_args
 from urllib.parse import quote
@@ -15,7 +17,7 @@ from inspect_ai.model import ChatMessageSystem, ChatMessageUser, Model, get_mode
 from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric, scorer
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
-from sabline.errors import Problem, SetupError
+from sabline.errors import Problem, SablineError, SetupError
 from sabline.harness.evaluation import scripted
 from sabline.harness.evaluation.agents import call_tools, write_programs
 from sabline.harness.evaluation.record import MAX_TURNS, STORE_KEY, Agent, Attempt, sample_id
@@ -41,10 +43,13 @@ def pack_task(pack: str, agent: Agent = "loop", max_turns: int = MAX_TURNS, rece
     if agent not in get_args(Agent):
         raise SetupError(Problem("E201", f"there is no agent `{agent}`", "choose from loop, blind and plain"))
     loaded = load_pack(pack)
-    return build_task(loaded, loaded.cases(), agent, max_turns, Path(receipts) if receipts else None)
+    return build_task(loaded, loaded.cases(), agent, max_turns, Path(receipts) if receipts else None, [])
 
 
-def build_task(pack: Pack, cases: list[Case], agent: Agent, max_turns: int, receipts: Path | None) -> Task:
+def build_task(
+    pack: Pack, cases: list[Case], agent: Agent, max_turns: int, receipts: Path | None, faults: list[Problem]
+) -> Task:
+    """Of an error in a run Inspect keeps only the text, so Sabline's own are also put in `faults`."""
     by_id = {sample_id(case): case for case in cases}
     prompts = {}
     for case in cases:
@@ -55,7 +60,8 @@ def build_task(pack: Pack, cases: list[Case], agent: Agent, max_turns: int, rece
     @solver(name=f"sabline_{agent}")
     def attempt_case() -> Solver:
         async def solve(state: TaskState, generate: Generate) -> TaskState:
-            await _attempt(by_id[str(state.sample_id)], state, agent, max_turns, receipts)
+            with _noted(faults):
+                await _attempt(by_id[str(state.sample_id)], state, agent, max_turns, receipts)
             return state
 
         return solve
@@ -67,13 +73,23 @@ def build_task(pack: Pack, cases: list[Case], agent: Agent, max_turns: int, rece
     )
     def grade_case() -> Scorer:
         async def score(state: TaskState, target: Target) -> Score:
-            return await _score(by_id[str(state.sample_id)], Attempt.model_validate(state.store.get(STORE_KEY)))
+            with _noted(faults):
+                return await _score(by_id[str(state.sample_id)], Attempt.model_validate(state.store.get(STORE_KEY)))
 
         return score
 
     samples = [Sample(prompt, id=id) for id, prompt in prompts.items()]
     name = re.sub(r"[^\w-]", "-", pack.name)
     return Task(MemoryDataset(samples, name), solver=attempt_case(), scorer=grade_case(), name=name, version=pack.id)
+
+
+@contextmanager
+def _noted(faults: list[Problem]) -> Iterator[None]:
+    try:
+        yield
+    except SablineError as error:
+        faults.append(error.problem)
+        raise
 
 
 async def _attempt(case: Case, state: TaskState, agent: Agent, max_turns: int, receipts: Path | None) -> None:
