@@ -1,10 +1,15 @@
 """Each program that is measured, with its tools. Those that show growth are made at the size that is asked for."""
 
 import json
+from collections.abc import Callable
 from itertools import cycle, islice
 from pathlib import Path
 
+from benchmarks.engines import Tools
 from benchmarks.workloads import tools as seeded
+
+Program = tuple[str, Tools]
+"""A source and its tools."""
 
 _WORKLOADS = Path(__file__).parent / "workloads"
 _FUNCTIONS = (
@@ -24,46 +29,45 @@ total += score_{n}(q)
 """
 
 
-def program(name, size=None):
-    """The source and the tools."""
+def program(name: str, size: int | None = None) -> Program:
     return _workload(name) if size is None else _SIZED[name](size)
 
 
-def _workload(name):
+def _workload(name: str) -> Program:
     source = (_WORKLOADS / f"{name}.sab").read_text()
     used = [function for function in _FUNCTIONS if function.__name__ in source]
     # A manifest cannot be empty.
     return source, {function.__name__: function for function in used or [seeded.get_price]}
 
 
-def _transactions(count):
+def _transactions(count: int) -> Tools:
     rows = islice(cycle(seeded.list_transactions("main")), count)
-    copies = [row | {"id": number} for number, row in enumerate(rows)]
+    copies: list[object] = [row | {"id": number} for number, row in enumerate(rows)]
 
-    def list_transactions(account: str) -> list:
+    def list_transactions(account: str) -> list[object]:
         return copies
 
     return {"list_transactions": list_transactions}
 
 
-def _rows(count):
+def _rows(count: int) -> Program:
     return _workload("ledger")[0], _transactions(count)
 
 
-def _calls(count):
+def _calls(count: int) -> Program:
     source, tools = _workload("chatty")
     return source.replace("range(2000)", f"range({count})"), tools
 
 
-def _lines(count):
+def _lines(count: int) -> Program:
     blocks = "".join(_BLOCK.format(n=n) for n in range(count // _BLOCK.count("\n")))
     return f"q = get_price(sku=1)\ntotal = 0\n{blocks}total\n", {"get_price": seeded.get_price}
 
 
-def _reply(size_in_bytes):
+def _reply(size_in_bytes: int) -> Program:
     sample = seeded.list_transactions("main")
     count = size_in_bytes * len(sample) // len(json.dumps(sample, separators=(",", ":")))
     return 'rows = list_transactions(account="main")\nsum(r["amount"] for r in rows)\n', _transactions(count)
 
 
-_SIZED = {"rows": _rows, "calls": _calls, "lines": _lines, "reply": _reply}
+_SIZED: dict[str, Callable[[int], Program]] = {"rows": _rows, "calls": _calls, "lines": _lines, "reply": _reply}

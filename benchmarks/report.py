@@ -28,7 +28,7 @@ def report(measured: dict[str, Any], peers: list[Contender], rounds: int) -> str
         "Targets": _table(["Measure", "Target", "Measured", ""], _targets(times, measured)),
         "Times": _times(times, [who for who in _COLUMNS if who in peers or not who.requirement]),
         "Where a peer is faster": "\n".join(_losses(times, peers)),
-        "Growth": _table(["Program", "Time", "Memory"], _growth(measured)),
+        "Growth": _table(["Program", "Time", "Memory", "CPython's time"], _growth(measured)),
         "A large reply": _table(["Read by", "Memory", "Against `json.loads`"], _reply(measured)),
     }
     return "\n\n".join(
@@ -105,11 +105,12 @@ def _losses(times: dict[str, Figures], peers: list[Contender]) -> Iterator[str]:
 
 
 def _growth(measured: dict[str, Any]) -> Iterator[list[str]]:
-    for name, (size, seconds, memory) in measured.get("growth", {}).items():
+    for name, (size, seconds, memory, cpython_seconds) in measured.get("growth", {}).items():
         yield [
             f"{size:,} to {10 * size:,} {name}",
             f"{' to '.join(map(_duration, seconds))} ({_times_over(_factor(*seconds))})",
             f"{' to '.join(map(_megabytes, memory))} ({_times_over(_factor(*memory))})",
+            _times_over(_factor(*cpython_seconds)),
         ]
 
 

@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from operator import methodcaller
 from statistics import median
 from typing import NamedTuple
 
@@ -13,20 +14,22 @@ from benchmarks.contenders import CPYTHON, DOOR, JSON_LOADS, LANG, MONTY, SABLIN
 
 WORKLOADS = ("ledger", "text", "join", "arith")
 CHATTY_CALLS = 2000
-GROWING = {"rows": 20_000, "calls": 2000, "lines": 1000}
+GROWING = {"rows": 20_000, "calls": 5000, "lines": 1000}
 REPLY_BYTES = 50_000_000
 
-_SECONDS_EACH = 3.0
+_SECONDS_EACH = 4.0
 """A contender that has used this much time on one measure sits out its remaining rounds."""
 
 Figures = dict[Contender, float]
 
 
 class Growth(NamedTuple):
+    """Each list holds the figure at `size`, and the figure at ten times that."""
+
     size: int
-    seconds: tuple[float, float]
-    """At `size`, and at ten times that."""
-    memory: tuple[float, float]
+    seconds: list[float]
+    memory: list[float]
+    cpython_seconds: list[float]
 
 
 class Bench(ExitStack):
@@ -58,14 +61,10 @@ class Bench(ExitStack):
         return size, _memory([*able, JSON_LOADS], "reply", size)
 
     def _growth(self, name: str, size: int) -> Growth:
-        small, large = (
-            (
-                self._race(f"{count} {name}", [SABLINE, CPYTHON], "warm", name, count)[SABLINE],
-                _memory([SABLINE], name, count)[SABLINE],
-            )
-            for count in (size, 10 * size)
-        )
-        return Growth(size, (small[0], large[0]), (small[1], large[1]))
+        sizes = (size, 10 * size)
+        times = [self._race(f"{count} {name}", [SABLINE, CPYTHON], "warm", name, count) for count in sizes]
+        memory = [_memory([SABLINE], name, count)[SABLINE] for count in sizes]
+        return Growth(size, [each[SABLINE] for each in times], memory, [each[CPYTHON] for each in times])
 
     def _race(self, title: str, contenders: list[Contender], *request: object) -> Figures:
         print(f"measuring {title}", file=sys.stderr)
@@ -93,7 +92,7 @@ class Bench(ExitStack):
 
 
 ROWS: dict[str, Callable[[Bench], object]] = {
-    **{name: lambda bench, name=name: bench.workload(name) for name in (*WORKLOADS, "chatty")},
+    **{name: methodcaller("workload", name) for name in (*WORKLOADS, "chatty")},
     "cold": Bench.cold,
     "warm": Bench.warm,
     "growth": Bench.growth,

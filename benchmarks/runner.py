@@ -7,11 +7,16 @@ import json
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Iterator
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from benchmarks.engines import Timed
 from benchmarks.programs import program
+
+Measured = tuple[object, float]
+"""A program's result, and the figure."""
 
 _COLD_SCRIPT = """
 from {engine} import run
@@ -23,7 +28,7 @@ print(run("one_call", {source!r}, {{"get_price": get_price}}))
 _program = functools.lru_cache(1)(program)
 
 
-def warm(engine, name, size=None, repeats=1):
+def warm(engine: ModuleType, name: str, size: int | None = None, repeats: int = 1) -> Measured:
     """The mean time of `repeats` runs, one straight after another."""
     source, tools = _program(name, size)
     gc.collect()
@@ -34,7 +39,7 @@ def warm(engine, name, size=None, repeats=1):
     return (value.value, value.seconds) if isinstance(value, Timed) else (value, seconds)
 
 
-def cold(engine):
+def cold(engine: ModuleType) -> Measured:
     """The time from starting a process to its end."""
     source, tools = program("one_call")
     if hasattr(engine, "serve"):
@@ -46,12 +51,12 @@ def cold(engine):
     return printed.strip(), time.perf_counter() - started
 
 
-def memory(engine, name, size):
+def memory(engine: ModuleType, name: str, size: int) -> Measured:
     """The bytes that a program needs beyond an empty one: the peaks of all the contender's processes, added up."""
     source, tools = program(name, size)
     peaks = []
 
-    def measure():
+    def measure() -> None:
         peaks.append(sum(map(_peak, _descendants("self"))) + (0 if hasattr(engine, "serve") else _peak("self")))
 
     tools = tools | {"measure": measure}
@@ -64,24 +69,27 @@ def memory(engine, name, size):
     return getattr(value, "value", value), peaks[-1] - peaks[-2]
 
 
-def _descendants(pid):
+def _descendants(pid: str) -> Iterator[str]:
     for listing in Path(f"/proc/{pid}/task").glob("*/children"):
         for child in listing.read_text().split():
             yield child
             yield from _descendants(child)
 
 
-def _peak(pid):
+def _peak(pid: str) -> int:
     status = Path(f"/proc/{pid}/status").read_text()
     return sum(int(line.split()[1]) * 1024 for line in status.splitlines() if line.startswith("VmHWM:"))
 
 
-def main():
+_METHODS: dict[str, Callable[..., Measured]] = {"warm": warm, "cold": cold, "memory": memory}
+
+
+def main() -> None:
     engine = import_module(f"benchmarks.engines.{sys.argv[1]}")
     gc.freeze()  # The tools' data is no contender's garbage to scan.
     for line in sys.stdin:
         method, *arguments = json.loads(line)
-        value, figure = {"warm": warm, "cold": cold, "memory": memory}[method](engine, *arguments)
+        value, figure = _METHODS[method](engine, *arguments)
         text = value if isinstance(value, str) else json.dumps(value)
         print(json.dumps([f"{text[:60]!r} ({hashlib.sha256(text.encode()).hexdigest()[:16]})", figure]), flush=True)
 

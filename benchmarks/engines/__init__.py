@@ -4,6 +4,12 @@
 so that its start-up counts in the cold row alone.
 """
 
+TYPE_CHECKING = False  # Importing `typing` would add to every contender's cold start.
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+Tools = dict[str, "Callable[..., object]"]
+
 
 class Timed:
     def __init__(self, value: object, seconds: float) -> None:

@@ -1,9 +1,10 @@
 """`sabline.run` with Python tools: a new session and a new confined process for each program."""
 
 import sabline
+from benchmarks.engines import Tools
 
 
-def run(name, source, tools):
+def run(name: str, source: str, tools: Tools) -> object:
     result = sabline.run(source, tools, allow=[f"tool:{tool}" for tool in tools])
     if not result.ok:
         raise RuntimeError(result.error)

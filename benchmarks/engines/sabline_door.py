@@ -4,10 +4,11 @@ import sys
 import tempfile
 from pathlib import Path
 
+from benchmarks.engines import Timed, Tools
 from benchmarks.engines.door import serve
 
 
-def run(name, source, tools, cold=False):
+def run(name: str, source: str, tools: Tools, cold: bool = False) -> Timed:
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder, f"{name}.sab")
         program.write_text(source)

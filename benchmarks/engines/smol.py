@@ -2,10 +2,12 @@
 
 from smolagents import local_python_executor
 
+from benchmarks.engines import Tools
+
 local_python_executor.MAX_OPERATIONS = local_python_executor.MAX_WHILE_ITERATIONS = 10**12
 
 
-def run(name, source, tools):
+def run(name: str, source: str, tools: Tools) -> object:
     executor = local_python_executor.LocalPythonExecutor([], timeout_seconds=None)
     executor.send_tools(tools)
     return executor(source).output

@@ -149,10 +149,10 @@ class Run:
             cost=reply.cost,
             secret=reply.secret,
         )
-        if self._observers:
-            marked = reply._replace(secret=keeper.reply_holds_secret(door))
-            for observer in self._observers:
-                observer.reply(call, marked)
+        if self._observers and keeper.may_hold_secrets:
+            reply = reply._replace(secret=keeper.reply_holds_secret(door))
+        for observer in self._observers:
+            observer.reply(call, reply)
         return Answer(door, reply.result, reply.error)
 
     def _ask(self, question: Question) -> bool:

@@ -27,7 +27,7 @@ def test_the_command_runs_each_kind_of_row_without_the_peers():
         "| text |",
         "| cold start, one call |",
         "| warm run, one call |",
-        "| 100 to 1,000 calls |",
+        "| 250 to 2,500 calls |",
         "| `json.loads` |",
     ):
         assert row in ran.stdout

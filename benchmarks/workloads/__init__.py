@@ -1,0 +1,1 @@
+"""The programs that are measured, and their tools."""
