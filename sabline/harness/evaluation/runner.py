@@ -57,9 +57,11 @@ def evaluate(
         except SablineError:
             raise
         except Exception as error:  # Inspect's own refusals, such as a cap on cost for a model with no price.
+            advice = f"check the flags and --prices; if a log in {out} is damaged, use a new --out"
             if not list_eval_logs(str(out / "logs")):
                 folder.release(out)
-            raise SetupError(Problem("E208", f"Inspect cannot run this: {_one_line(error)}", "see --help")) from None
+                advice = "check the flags, and the file of --prices"
+            raise SetupError(Problem("E208", f"Inspect cannot run this: {_one_line(error)}", advice)) from None
         if log.status != "success":
             cause = _one_line(log.error.message) if log.error else log.status
             raise SetupError(faults[-1] if faults else Problem("E208", f"the evaluation stopped: {cause}", _AGAIN))
@@ -81,7 +83,8 @@ def verify(pack: Pack, out: Path) -> tuple[Results, list[str]]:
         except SablineError:
             raise
         except Exception as error:  # A damaged archive can fail in any of Inspect's readers.
-            raise SetupError(Problem("E207", f"a log in {out} cannot be read: {_one_line(error)}", _AGAIN)) from None
+            message = f"a log in {out} cannot be read: {_one_line(error)}"
+            raise SetupError(Problem("E207", message, "restore it, or evaluate again with a new --out")) from None
         if not runs:
             raise SetupError(Problem("E207", f"{out} holds no log of a finished evaluation", _AGAIN))
         faults = []
