@@ -115,7 +115,7 @@ def _binary(symbol: str, native: Callable[[Any, Any], Any], forward: str, reflec
 def _dispatch(symbol: str, native: Callable[..., Any], forward: str, reflected: str, left: Pair, right: Pair) -> Pair:
     declined = False
     turns = (left, right, forward), (right, left, reflected)
-    if isinstance(right[0], Instance) and _answers_first(symbol, reflected, left, right):
+    if isinstance(right[0], Instance | dict) and _answers_first(symbol, reflected, left, right):
         turns = turns[1], turns[0]
     for first, second, name in turns:
         cls = CLASSES[type(first[0])]

@@ -18,7 +18,7 @@ from sabline.runtime.limits import pay
 from sabline.runtime.mappings import Dict, empty_dict
 from sabline.runtime.natives import Invoke
 from sabline.runtime.objects import CLASSES, Class
-from sabline.runtime.operators import truth
+from sabline.runtime.operators import NOT_IMPLEMENTED, truth
 from sabline.runtime.table import Computed, constructor, function, method, methods
 from sabline.runtime.values import ABSENT, MISSING, named, surface, touch, with_label
 
@@ -99,6 +99,16 @@ class OrderedDict(Dict):
 
 
 ORDERED_DICT = dict_class(OrderedDict, dicts.update)
+
+
+@method(DEFAULT_DICT)
+@method(ORDERED_DICT)
+def __ror__(right: Pair, left: Pair, /) -> Pair:
+    """`{} | mapping` is of the mapping's kind."""
+    if not isinstance(left[0], Dict):
+        return NOT_IMPLEMENTED
+    steer(surface(right))
+    return dicts.__ior__(dicts.copy_as(right[0].blank, left), right)
 
 
 @method(ORDERED_DICT)
