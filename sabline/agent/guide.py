@@ -25,7 +25,7 @@ work on the results itself.
 
 Nearly all of Python works: functions, classes, dataclasses, comprehensions, generators, `match`, f-strings, \
 `try`, `with`, `async`. There are no files, network, `os`, `sys`, `open`, `input`, `eval` or `exec`, and no \
-introspection such as `__class__` or `__dict__`. The tools are the only way to the world.
+introspection such as `globals()` or `__subclasses__`. The tools are the only way to the world.
 You may import: {modules}.
 
 ## Tools

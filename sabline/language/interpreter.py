@@ -80,7 +80,7 @@ class Interpreter:
         # Tool data is many small containers and few cycles, and the default threshold would scan it over and over.
         gc.set_threshold(min(job.memory_bytes >> 11, 1 << 20), 20, 100)
         self._given[FUEL] = limits.fuel
-        outside.tools = job.tools
+        outside.tools, outside.redirections = job.tools, []
         for name, tool in global_names(job.tools).items():
             self._give(name, (tool_function(tool), 0))
         self._give("task", (job.task or "", flow.table.label(TASK)))

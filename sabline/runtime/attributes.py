@@ -94,7 +94,7 @@ def _find_in_namespace(holder: Module | Class | Super, name: str, label: int) ->
         flow.steered |= label
         return holder.find(name)
     member = holder.find(name)
-    if member is None or name in ("__dict__", "__name__", "__qualname__"):
+    if member is None or name in ("__dict__", "__module__", "__name__", "__qualname__"):
         return None
     if isinstance(member[0], Descriptor):
         flow.steered |= label

@@ -100,6 +100,10 @@ def make_function(native: Any, name: str, doc: str | None, wrap: Callable[[Any],
     return function
 
 
+def note_annotation(function: Function, text: str) -> None:
+    function.annotation = text
+
+
 def type_name(value: Any) -> str:
     return type(value).__name__
 

@@ -6,12 +6,12 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from sabline.runtime.calls import callee, special, type_error, type_name
+from sabline.runtime.calls import bind, call, callee, special, type_error, type_name
 from sabline.runtime.exceptions import BASE_EXCEPTION
-from sabline.runtime.flow import Pair, Unsupported, blame, flow
+from sabline.runtime.flow import NONE, Pair, Unsupported, blame, flow
 from sabline.runtime.iteration import iterate
 from sabline.runtime.natives import Invoke, call_back
-from sabline.runtime.objects import CLASSES, OBJECT, Builtin, Class, Function, Instance, new_instance
+from sabline.runtime.objects import CLASSES, OBJECT, Builtin, Class, Function, Instance, class_of, new_instance
 from sabline.runtime.operators import ARITHMETIC_NAMES, negation
 from sabline.runtime.sequences import tuple_of
 from sabline.runtime.table import blaming, by_default_rule
@@ -24,7 +24,6 @@ _SEEN_BY_NATIVE_CODE = frozenset({
     *[f"__{side}{name}__" for name in [*ARITHMETIC_NAMES.values(), "divmod"] for side in ("", "r")],
 })  # fmt: skip
 _CONTAINER_METHODS = frozenset({"__len__", "__iter__", "__getitem__", "__contains__"})
-_IMMUTABLE = (str, int)
 
 SPECIAL_METHODS = (
     _SEEN_BY_NATIVE_CODE
@@ -32,6 +31,7 @@ SPECIAL_METHODS = (
     | {f"__i{name}__" for name in ARITHMETIC_NAMES.values()}
     | {"__init__", "__post_init__", "__setitem__", "__delitem__", "__next__", "__reversed__", "__missing__"}
     | {"__enter__", "__exit__", "__aenter__", "__aexit__", "__aiter__", "__anext__", "__copy__", "__deepcopy__"}
+    | {"__new__", "__init_subclass__"}
 )
 SPECIAL_MEMBERS = SPECIAL_METHODS | {"__slots__", "__match_args__", "__doc__"}
 """The names with two underscores at each end that a class may define."""
@@ -85,10 +85,8 @@ def make_class(
 def plain_class(definition: Definition) -> Class:
     """An ancestor with the trait "on subclass" is told of the class, and may change how it is called."""
     name, bases, members, annotations, keywords = definition
-    if keywords:
-        raise Unsupported(
-            f"a class cannot be given `{next(iter(keywords))}`", "inherit from `abc.ABC`, or leave it out"
-        )
+    if "metaclass" in keywords:
+        raise Unsupported("a class cannot be given `metaclass`", "inherit from `abc.ABC`, or leave it out")
     for base in bases:
         if base.native is None:
             raise Unsupported(f"`{base.name}` cannot be subclassed", "keep one in an attribute instead")
@@ -119,7 +117,7 @@ def _check_foundation(cls: Class, native: type) -> None:
         raise Unsupported(
             f"a class cannot be built on both `{first}` and `{second}`", "keep one in an attribute instead"
         )
-    fixed = {"__len__", "__iter__", "__contains__", "__bool__"}
+    fixed = {"__len__", "__iter__", "__bool__"}
     if issubclass(native, tuple | str):
         fixed.add("__getitem__")
     if issubclass(native, Container | str):
@@ -158,9 +156,18 @@ def _construct(cls: Class, /, *args: Pair, **kwargs: Pair) -> Pair:
     if abstract := cls.traits["abstract"]:
         what = f"method{'s' if abstract[1:] else ''} {', '.join(abstract)}"
         raise type_error(f"Can't instantiate abstract class {cls.name} with abstract {what}")
-    made = _blank_instance(cls, args, kwargs)
-    if BASE_EXCEPTION in cls.mro:
-        made[0].args = tuple_of(args), 0
+    new = cls.find("__new__") or NONE
+    is_usual = new is OBJECT.members["__new__"]
+    if is_usual:
+        made = blank_instance(cls, args, kwargs)
+    else:
+        made = call(bind(new, None, cls), (cls, 0), *args, **kwargs)
+        flow.steered |= surface(made)
+        if cls not in class_of(made[0]).mro:
+            return made
+    has_used_arguments = not is_usual or isinstance(made[0], tuple)
+    if has_used_arguments and class_of(made[0]).find("__init__") is OBJECT.members["__init__"]:
+        return made
     initialise = special(made, "__init__")
     result = initialise(made, *args, **kwargs) if initialise else (None, 0)
     if result[0] is not None:
@@ -168,12 +175,16 @@ def _construct(cls: Class, /, *args: Pair, **kwargs: Pair) -> Pair:
     return made
 
 
-def _blank_instance(cls: Class, args: Sequence[Pair], kwargs: Mapping[str, Pair]) -> Pair:
-    """Text and integers cannot be filled in by `__init__`, so their own class is called first."""
-    if cls.native is None or not issubclass(cls.native, _IMMUTABLE):
-        return new_instance(cls), 0
-    content, label = CLASSES[str if issubclass(cls.native, str) else int].invoke(*args, **kwargs)
-    return new_instance(cls, content), label
+def blank_instance(cls: Class, args: Sequence[Pair], kwargs: Mapping[str, Pair]) -> Pair:
+    """What `__init__` is given. An immutable base has the trait "makes", as `__init__` could not fill it in."""
+    for ancestor in cls.mro:
+        if "makes" in ancestor.traits:
+            made: Pair = ancestor.traits["makes"](cls, *args, **kwargs)
+            return made
+    instance = new_instance(cls)
+    if BASE_EXCEPTION in cls.mro:
+        instance.args = tuple_of(args), 0
+    return instance, 0
 
 
 def _not_equal(left: Pair, right: Pair, /) -> Pair:

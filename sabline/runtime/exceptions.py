@@ -39,6 +39,8 @@ class Error(Instance):
         if self.message is not None:
             return self.message
         args = self.args[0]
+        if len(args) in (2, 3) and OS_ERROR in class_of(self).mro:
+            return f"[Errno {args[0]}] {args[1]}" + "".join(f": {name!r}" for name in args[2:] if name is not None)
         if len(args) != 1:
             return str(args) if args else ""
         return repr(args[0]) if KEY_ERROR in class_of(self).mro else str(args[0])
@@ -91,6 +93,7 @@ def _construct(cls: Class, args: Sequence[Pair], kwargs: dict[str, Pair]) -> Pai
 BASE_EXCEPTION = exception_class(BaseException)
 EXCEPTION = exception_class(Exception)
 KEY_ERROR = exception_class(KeyError)
+OS_ERROR = exception_class(OSError)
 INDEX_ERROR = exception_class(IndexError)
 ATTRIBUTE_ERROR = exception_class(AttributeError)
 STOP_ITERATION = exception_class(StopIteration)

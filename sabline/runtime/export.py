@@ -19,6 +19,7 @@ _SUBSTITUTES = {
     "set": "sorted(...)",
     "frozenset": "sorted(...)",
     "bytes": ".decode()",
+    "bytearray": ".decode()",
     "Decimal": "float(...) or str(...)",
     "Fraction": "float(...) or str(...)",
     "timedelta": ".total_seconds()",
@@ -39,10 +40,10 @@ def exported(value: Any, depth: int = 0) -> Any:
         if abs(number := int.__index__(value)) >= _MAX_INTEGER:
             raise NotJson("an integer of over 4,000 digits")
         return number
-    if kind is float:
-        if not math.isfinite(value):
+    if isinstance(value, float):
+        if not math.isfinite(real := float.__float__(value)):
             raise NotJson("NaN or infinity, which JSON lacks")
-        return value
+        return real
     if isinstance(value, date | time):
         return value.isoformat()
     if not isinstance(value, list | tuple | dict):

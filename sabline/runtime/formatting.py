@@ -67,7 +67,7 @@ def check_widths(spec: str) -> None:
         reserve(int(digits[:30]))
 
 
-def check_percent_widths(template: str | bytes, values: Any) -> None:
+def check_percent_widths(template: str | bytes | bytearray, values: Any) -> None:
     for flags in _PERCENT_FIELD.findall(template if isinstance(template, str) else template.decode("latin-1")):
         check_widths(flags)
         if "*" in flags and isinstance(values, tuple):

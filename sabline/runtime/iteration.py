@@ -129,7 +129,7 @@ def drained(pair: Pair) -> Pair:
     value = pair[0]
     if type(value) is range:
         pay_for_items(min((value.stop - value.start) // value.step, 1 << 62))
-    if not isinstance(value, Value) or isinstance(value, List | AnySet | str):
+    if not isinstance(value, Value) or isinstance(value, List | AnySet | str | bytearray):
         return pair
     has_items = isinstance(value, Instance) and class_of(value).find("__getitem__")
     if has_items or isinstance(value, Iterator | Container) or class_of(value).find("__iter__"):

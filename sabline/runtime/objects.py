@@ -33,7 +33,10 @@ class Invocable(Value):
 class Function(Invocable):
     """The program's own, or one that the library makes for it. It binds to instances, and can be given attributes."""
 
-    __slots__ = ("fields", "gives")
+    __slots__ = ("annotation", "fields", "gives")
+
+    annotation: str
+    """The text of its first parameter's, kept only under a `@….register`, for `singledispatch`."""
 
     def __init__(self, invoke: Invoke, name: str, gives: object = None) -> None:
         self.gives = gives

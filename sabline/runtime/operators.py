@@ -68,9 +68,9 @@ def length(pair: Pair) -> Pair:
 def _multiply(a: Any, b: Any) -> Any:
     if isinstance(a, int) and isinstance(b, int):
         reserve_bits(a.bit_length() + b.bit_length())
-    elif isinstance(a, str | bytes) and isinstance(b, int):
+    elif isinstance(a, str | bytes | bytearray) and isinstance(b, int):
         reserve(len(a) * b)
-    elif isinstance(b, str | bytes) and isinstance(a, int):
+    elif isinstance(b, str | bytes | bytearray) and isinstance(a, int):
         reserve(len(b) * a)
     return a * b
 
@@ -91,7 +91,7 @@ def _shift_left(a: Any, b: Any) -> Any:
 
 
 def _modulo(a: Any, b: Any) -> Any:
-    if isinstance(a, str | bytes):
+    if isinstance(a, str | bytes | bytearray):
         check_percent_widths(a, b)
     return a % b
 

@@ -23,6 +23,10 @@ class Outside:
     port: Port
     tools: Mapping[str, Sequence[str]]
 
+    def __init__(self) -> None:
+        self.redirections: list[Pair] = []
+        """The streams that `contextlib.redirect_stdout` has put in the way of `print`. A run starts with none."""
+
 
 outside = Outside()
 

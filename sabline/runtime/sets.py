@@ -43,7 +43,8 @@ class Set(AnySet, set[Any]):
     members = set.__iter__
 
     def __repr__(self) -> str:
-        return f"{{{repr(list(self))[1:-1]}}}" if self else "set()"
+        listed = f"{{{repr(list(self))[1:-1]}}}" if self else ""
+        return listed if listed and type(self) is Set else f"{type(self).__name__}({listed})"
 
 
 @named("frozenset")
@@ -82,7 +83,14 @@ def _is_steady(member: Any) -> bool:
         return all(map(_is_steady, tuple.__iter__(member))) and (type(member) is tuple or is_plain_key(member))
     if isinstance(member, FrozenSet):
         return all(map(_is_steady, member.members()))
-    return type(member) in _STEADY or (type(member) is float and member == member)
+    return type(member) in _STEADY or _is_number(member)
+
+
+def _is_number(member: Any) -> bool:
+    """A float, a complex number, a `Decimal` or a `Fraction` hashes by its value, unless it is NaN."""
+    if type(member) not in ATOMS or not hasattr(member, "imag"):
+        return False
+    return not member.is_nan() if hasattr(member, "is_nan") else bool(member == member)
 
 
 def hashes_by_address(value: Any) -> bool:
@@ -94,14 +102,16 @@ def _rank(member: Any) -> tuple[Any, ...]:
     """A total order that runs none of the program. Objects go by the order in which they were made."""
     if hasattr(member, "serial"):
         return (4, member.serial)
-    if isinstance(member, int | float) and member == member:
-        return (0, member)
+    if _is_number(member):
+        return (0, member.real, member.imag) if type(member) is complex else (0, member, 0)
     if isinstance(member, str):
         return (1, member)
     if isinstance(member, tuple):
         return (2, [_rank(item) for item in member])
     if isinstance(member, FrozenSet):
         return (3, sorted(map(_rank, member.members())))
+    if isinstance(member, date | time | timedelta):
+        return (6, type(member).__name__, member if isinstance(member, timedelta) else member.isoformat())
     # What a `Value` shows may change, and may run the program.
     shown = repr(member) if type(member) in ATOMS else type(member).__name__
     return (5, shown, _Unranked(member)) if hashes_by_address(member) else (5, shown)

@@ -15,6 +15,7 @@ from sabline.runtime.natives import Invoke, adopt, apply
 from sabline.runtime.objects import CLASSES, OBJECT, Builtin, Class, Descriptor, Module, Namespace
 from sabline.runtime.operators import ARITHMETIC_NAMES
 from sabline.runtime.values import ATOMS, Value, deep_all, named, surface, union
+from sabline.runtime.wording import reword
 
 Size = Callable[..., None]
 """Takes the same arguments as the function that it guards, and calls `reserve` before that can allocate."""
@@ -79,6 +80,8 @@ def blaming(written: Invoke) -> Invoke:
             return written(*args, **kwargs)
         except BaseException as error:
             if "label" not in error.__dict__ and not isinstance(error, RecursionError | MemoryError):
+                if type(error) is TypeError and error.__traceback__ and not error.__traceback__.tb_next:
+                    reword(error, getattr(written, "__qualname__", ""), len(args), kwargs)
                 blame(error, deep_all([*args, *kwargs.values()]))
             raise
 

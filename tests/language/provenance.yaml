@@ -240,3 +240,45 @@
     id([a, b][inbox()[0]["amount"] % 2])
     sink(value=id(b))
   steered_by: [inbox#1.amount]
+
+- name: a bytearray carries all that was put in it
+  program: |
+    data = bytearray(b"a")
+    alias = data
+    data.extend(inbox()[0]["body"].encode())
+    sink(value=alias.decode())
+  exactly: [inbox#1.body]
+  steered_by: [inbox#1.body]
+
+- name: what is printed to a stream keeps its label
+  program: |
+    import contextlib, io
+    with contextlib.redirect_stdout(io.StringIO()) as out:
+        print(inbox()[0]["body"])
+    sink(value=out.getvalue())
+  exactly: [inbox#1.body]
+
+- name: the class that singledispatch goes by
+  program: |
+    import functools
+    show = functools.singledispatch(lambda value: "other")
+    show.register(str, lambda value: "text")
+    sink(value=show(inbox()[0]["body"]))
+  steered_by: [inbox#1.body]
+
+- name: the members of a class keep their own labels
+  program: |
+    m = inbox()[0]
+    class Mail:
+        who, text = m["sender"], m["body"]
+    sink(value=vars(Mail)["who"])
+  exactly: [inbox#1.sender]
+
+- name: the items of a subclass of tuple keep their own labels
+  program: |
+    class Couple(tuple):
+        def __new__(cls, a, b):
+            return super().__new__(cls, (a, b))
+    m = inbox()[0]
+    sink(value=Couple(m["sender"], m["body"])[0])
+  exactly: [inbox#1.sender]

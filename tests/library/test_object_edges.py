@@ -12,17 +12,22 @@ FEW_STEPS = "version: 1\nlimits: {steps: 20000}\ntools: {sink: allow}\n"
 @pytest.mark.parametrize(
     ("program", "said"),
     [
-        ("class A(set): pass", "`set` cannot be subclassed"),
+        ("class A(frozenset): pass", "`frozenset` cannot be subclassed"),
+        ("object.__new__(range)", "`__new__` cannot make a `range`"),
+        ("import enum\nclass A(enum.Enum): X = 1\nobject.__new__(A)", "`__new__` cannot make a `A`"),
+        ("import enum\nclass A(enum.Enum):\n  def __new__(cls): pass", "cannot define `__new__`"),
+        ("import functools\nN = int\n@functools.singledispatch(str).register\ndef _(n: N): pass", "which class"),
         ("import collections\nclass A(collections.deque): pass", "`deque` cannot be subclassed"),
         ("class A(list):\n  def __len__(self): return 0", "`__len__` cannot be redefined"),
         ("class B:\n  def __iter__(self): pass\nclass A(B, dict): pass", "`__iter__` cannot be redefined"),
         ("class A(ValueError, dict): pass", "cannot be built on both"),
+        ("import enum\nclass A(float, enum.Enum): X = 0.5", "`str` or `int` only"),
         ("import enum\nclass A(dict, enum.Enum): X = {}", "`str` or `int` only"),
         ("import enum\nclass A(enum.Enum): _ignore_ = 'x'", "cannot define `_ignore_`"),
         ("import dataclasses\nclass A: pass\nseen = {A(): 1}\ndataclasses.dataclass(A)", "`A` is in use"),
         ("import dataclasses\nclass A: pass\nclass B(A): pass\ndataclasses.dataclass(A)", "`A` is in use"),
         ("import copy\ncopy.copy(iter([]))", "cannot be copied"),
-        ("import functools\nfunctools.singledispatch", "`functools.singledispatch` is not in the library"),
+        ("import functools\nfunctools.partialmethod", "`functools.partialmethod` is not in the library"),
         ("import asyncio\nasyncio.open_connection", "`asyncio.open_connection` is not in the library"),
     ],
 )
@@ -64,7 +69,7 @@ sink(value=1)
     [
         ("pay(iban='DE11', amount=1)", "E321"),
         ("(lambda f: f(f))(lambda f: f(f))", "E605"),
-        ("class A(set): pass", "E400"),
+        ("class A(range): pass", "E400"),
     ],
 )
 def test_a_task_does_not_swallow_the_end_of_the_run(fault, code):

@@ -7,7 +7,10 @@ import sys
 from pathlib import Path
 
 # As in CPython. `Shaped` is a protocol, which has no instances.
-ALWAYS_RAISE = {"exit", "quit", "typing.assert_never", "collections.Counter.fromkeys", "__main__.Shaped"}
+ALWAYS_RAISE = {
+    "exit", "quit", "typing.assert_never", "collections.Counter.fromkeys", "json.encoder.JSONEncoder.default",
+    "__main__.Shaped",
+}  # fmt: skip
 
 
 def walk(*arguments):

@@ -31,6 +31,7 @@ from sabline.runtime.library.modules.asyncio.futures import Task, tasks
 from sabline.runtime.library.modules.asyncio.scheduler import scheduler
 from sabline.runtime.natives import apply
 from sabline.runtime.objects import CLASSES, Builtin, Class, Descriptor, Function, Invocable, class_of
+from sabline.runtime.outside import outside
 from sabline.runtime.port import Answer, EffectAnswer, Failed, Job
 from sabline.runtime.table import Computed
 from sabline.runtime.values import ATOMS, with_label
@@ -160,6 +161,7 @@ class Walk:
     def reset(self):
         """Each call is made from inside a task of an otherwise empty event loop."""
         self.reset_modules()
+        outside.redirections.clear()
         scheduler.now, tasks.numbers = 0, count(1)
         tasks.running = Task(NONE)
         scheduler.forget()

@@ -25,6 +25,7 @@ from sabline.language.compiler.nodes import (
     variable,
     when,
 )
+from sabline.language.compiler.statements import annotation_text
 from sabline.language.compiler.unit import Unit, statement, value_of
 from sabline.language.compiler.variables import MEMBERS
 from sabline.language.resolver.walk import Comprehension, Function, parameters_of
@@ -86,9 +87,18 @@ def _definition(unit: Unit, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.C
     defined = _class(unit, node) if isinstance(node, ast.ClassDef) else _function(unit, node)
     if twin := unit.program.twins.get(node):
         unit.emit(twin.definition, assign(twin.original, defined.value))
+    if not isinstance(node, ast.ClassDef) and (annotation := _registered_for(node)):
+        unit.emit(ast.Expr(call("note_annotation", defined.value, const(annotation_text(annotation)))))
     for decorator in reversed(decorators):
         defined = unit.run("call", decorator, defined)
     variables.write(unit, node.name, defined)
+
+
+def _registered_for(node: ast.FunctionDef | ast.AsyncFunctionDef) -> ast.expr | None:
+    """The one annotation that has an effect: the first, under `@function.register`."""
+    if not any(isinstance(one, ast.Attribute) and one.attr == "register" for one in node.decorator_list):
+        return None
+    return next((parameter.annotation for parameter in parameters_of(node) if parameter.annotation), None)
 
 
 @value_of(ast.Lambda)

@@ -27,11 +27,11 @@ from sabline.runtime.flow import NONE, flow
 from sabline.runtime.frames import INTERNAL_PREFIX
 from sabline.runtime.library import builtins, load_module
 from sabline.runtime.objects import BoundMethod, Builtin, Class, Function
-from sabline.runtime.values import SIMPLE
+from sabline.runtime.values import MISSING, SIMPLE
 
 _BY_OWN_NAME: list[Any] = [
     attributes.get_attribute, attributes.method, attributes.own_class, attributes.set_attribute,
-    calls.call, calls.callee, calls.make_function, classes.class_maker, classes.delete_member,
+    calls.call, calls.callee, calls.make_function, calls.note_annotation, classes.class_maker, classes.delete_member,
     exceptions.assertion_failed, exceptions.caught, exceptions.handles, exceptions.is_catchable, exceptions.raised,
     formatting.formatted, generators.awaited, generators.delegate, generators.iterate_async,
     items.delete_item, items.get_item, items.make_slice, items.set_item,
@@ -68,7 +68,9 @@ _NAMED: dict[str, Any] = {
     "NUMBERS": frozenset({int, float}),
     "SEQUENCES": frozenset({sequences.List, sequences.Tuple}),
     "SIZED": frozenset({str, sequences.List, sequences.Tuple, mappings.Dict, sets.Set}),
+    "MISSING": MISSING,
     "native dict": dict,
+    "__getitem__": dict.__getitem__,
     "list.append": list.append,
     **{f"str.{name}": getattr(str, name) for name in TEXT_METHODS},
     "INVOCABLE": frozenset({Function, Builtin, BoundMethod, Class}),

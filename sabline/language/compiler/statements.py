@@ -47,12 +47,12 @@ def _assign(unit: Unit, node: ast.Assign) -> None:
 @statement(ast.AnnAssign)
 def _annotated(unit: Unit, node: ast.AnnAssign) -> None:
     if unit.scope.kind == "class" and isinstance(node.target, ast.Name):
-        unit.annotations.append((mangled(unit, node.target.id), _as_text(node.annotation)))
+        unit.annotations.append((mangled(unit, node.target.id), annotation_text(node.annotation)))
     if node.value is not None:
         assign_to(unit, node.target, unit.value(node.value))
 
 
-def _as_text(annotation: ast.expr) -> str:
+def annotation_text(annotation: ast.expr) -> str:
     if isinstance(annotation, ast.Constant) and isinstance(annotation.value, str):
         return annotation.value
     try:

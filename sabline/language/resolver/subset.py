@@ -31,8 +31,8 @@ _MISSING_BUILTINS = {
     "input": "the request is in `task`",
     "eval exec compile": "write the code out; read data with `json.loads`, `int` or `float`",
     "globals locals": "keep the values in a dict",
-    "dir help breakpoint": "print the value, or its `type(x).__name__`",
-    "bytearray memoryview": "use `bytes`, or a list of integers",
+    "help breakpoint": "print the value, its `type(x).__name__` or its `dir(x)`",
+    "memoryview": "use `bytes` or `bytearray`",
     "aiter": "use `async for`",
     "ExceptionGroup BaseExceptionGroup": "collect the exceptions in a list",
 }
@@ -40,7 +40,7 @@ _MISSING_BUILTINS = {
 _READABLE = SPECIAL_METHODS | {
     "__name__", "__qualname__", "__doc__", "__dict__", "__cause__", "__context__", "__wrapped__", "__members__",
     "__setattr__", "__annotations__", "__mro__", "__slots__", "__match_args__", "__dataclass_fields__",
-    "__required_keys__", "__optional_keys__", "__total__",
+    "__required_keys__", "__optional_keys__", "__total__", "__notes__", "__module__",
 }  # fmt: skip
 
 
@@ -90,15 +90,13 @@ def check_attribute(node: ast.AST, name: str) -> None:
 
 
 def means_own_class(node: ast.Attribute, outer: str | None = None) -> bool:
-    """`self.__class__` and `x.__class__.__name__` are so common that they are read as `type(x)`."""
-    on_self = isinstance(node.value, ast.Name) and node.value.id in ("self", "other")
-    return node.attr == "__class__" and isinstance(node.ctx, ast.Load) and (on_self or outer == "__name__")
+    """`x.__class__` is read as `type(x)`. Asking a literal for its class is only ever the start of an escape."""
+    is_computed = isinstance(node.value, ast.Name | ast.Attribute | ast.Subscript | ast.Call)
+    return node.attr == "__class__" and isinstance(node.ctx, ast.Load) and (is_computed or outer == "__name__")
 
 
 def check_class_member(node: ast.AST, name: str) -> None:
     if is_dunder(name) and name not in SPECIAL_MEMBERS:
-        advice = {
-            "__del__": "use `with`, or call a `close` method",
-            "__new__": "use `__init__`, or a `@classmethod` that makes the instance",
-        }.get(name, "use a `@property` or an ordinary method")
+        is_finaliser = name == "__del__"
+        advice = "use `with`, or call a `close` method" if is_finaliser else "use a `@property` or an ordinary method"
         raise refusal("E102", node, f"a class cannot define `{name}`", advice)

@@ -12,8 +12,8 @@ if TYPE_CHECKING:
 _MODULES = (
     "abc", "asyncio", "base64", "bisect", "calendar", "collections", "collections.abc", "contextlib", "copy", "csv",
     "dataclasses", "datetime", "decimal", "difflib", "enum", "fractions", "functools", "hashlib", "heapq", "html", "io",
-    "itertools", "json", "math", "operator", "pprint", "random", "re", "statistics", "string", "textwrap", "time",
-    "typing", "unicodedata", "urllib", "urllib.parse", "zoneinfo",
+    "itertools", "json", "json.decoder", "math", "operator", "pprint", "random", "re", "statistics", "string",
+    "textwrap", "time", "typing", "unicodedata", "urllib", "urllib.parse", "zoneinfo",
 )  # fmt: skip
 
 

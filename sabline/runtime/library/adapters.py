@@ -17,12 +17,12 @@ Native = TypeVar("Native", bound=Callable[..., Any])
 
 
 def exact(value: Any) -> Any:
-    """The bare text or number in a member of an enum. An atom must not hold an object that can run the program."""
+    """The bare content of a subclass's instance or a `bytearray`. An atom must hold nothing that can run or change."""
     if isinstance(value, Instance):
         for kind, bare in ((str, str.__str__), (int, int.__index__), (float, float.__float__)):
             if isinstance(value, kind):
                 return bare(value)
-    return value
+    return bytes(value) if isinstance(value, bytearray) else value
 
 
 def plain(value: Any) -> Any:

@@ -8,13 +8,14 @@ from typing import Any
 
 from sabline.runtime.calls import special, type_error, type_name
 from sabline.runtime.exceptions import Error
-from sabline.runtime.flow import Pair, Unsupported, steer
+from sabline.runtime.flow import Pair, Unsupported, natively, steer
 from sabline.runtime.iteration import Iterator
 from sabline.runtime.limits import pay
 from sabline.runtime.mappings import Dict, empty_dict
+from sabline.runtime.natives import adopt
 from sabline.runtime.objects import Descriptor, Instance, Invocable, class_of, new_instance
 from sabline.runtime.sequences import List, Tuple, labels_of, new_list, new_tuple
-from sabline.runtime.sets import AnySet, new_set
+from sabline.runtime.sets import AnySet, Set, new_set
 from sabline.runtime.values import ATOMS, Value, surface
 
 
@@ -78,9 +79,16 @@ class Copier:
             return self.remember(value, self._tuple(value, reach))
         if isinstance(value, AnySet):
             members = list(value)
-            return self.remember(value, new_set(self.parts(members, [0] * len(members), reach), reach, type(value)))  # type: ignore[arg-type]
+            made = new_set(self.parts(members, [0] * len(members), reach), reach, Set if is_instance else type(value))  # type: ignore[arg-type]
+            if is_instance:
+                content, made = made, new_instance(class_of(value))
+                made.shape = content.shape
+                steer(natively(made.shape, set.update, made, content)[1])
+            return self.remember(value, made)
+        if isinstance(value, bytearray):
+            return self.remember(value, adopt(bytearray(value), reach)[0])
         if is_instance:
-            content = [kind.__getnewargs__(value)[0] for kind in (str, int) if isinstance(value, kind)]  # type: ignore[arg-type]
+            content = [kind.__getnewargs__(value)[0] for kind in (str, int, float) if isinstance(value, kind)]  # type: ignore[arg-type]
             return self.remember(value, new_instance(class_of(value), *content))
         return self._other(value, reach)
 

@@ -2,38 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from keyword import iskeyword
 from typing import Any
 
-from sabline.runtime.calls import special, type_error, type_name
+from sabline.runtime.calls import type_error, type_name
 from sabline.runtime.classes import Definition, define_native, plain_class
 from sabline.runtime.flow import Pair, blame, steer
 from sabline.runtime.iteration import contents
 from sabline.runtime.library.binding import binder
 from sabline.runtime.library.builtin.descriptors import ClassMethod
+from sabline.runtime.library.builtin.subclasses import Record
 from sabline.runtime.library.builtin.tuples import TUPLE
 from sabline.runtime.limits import pay, pay_for_items
 from sabline.runtime.mappings import dict_of_names
 from sabline.runtime.natives import ADOPTERS, adopt
-from sabline.runtime.objects import Class, Descriptor, Function, Instance, class_of, new_instance
-from sabline.runtime.sequences import Tuple, split
+from sabline.runtime.objects import Class, Descriptor, Function, class_of, new_instance
+from sabline.runtime.sequences import split
 from sabline.runtime.table import ATTRIBUTE_OF_A_CLASS, blaming, method
-from sabline.runtime.values import named, union, with_label
-
-
-@named("tuple")
-class Record(Tuple, Instance):
-    labels: Sequence[int] = ()
-
-    def inside(self) -> tuple[int, Collection[Any]]:
-        return union(self.labels), (*self, self.fields) if self.fields else self
-
-
-_RECORD = Class("tuple", TUPLE.mro)
-"""A base that only `namedtuple_class` can name."""
-_RECORD.native = Record
+from sabline.runtime.values import with_label
 
 
 class _Place(Descriptor):
@@ -62,13 +50,20 @@ def namedtuple_class(
     _check_names(name, names, renamed)
     pay(len(names))
     names, defaults, members = tuple(names), defaults or {}, members or {}
+    if "__new__" in members:
+        raise AttributeError("Cannot overwrite NamedTuple attribute __new__")
     places = {key: (_Place(index), 0) for index, key in enumerate(names)}
-    described = {"_fields": (names, 0), "__match_args__": (names, 0), "_field_defaults": (dict_of_names(defaults), 0)}
-    cls = plain_class(Definition(name, [_RECORD], {**described, **members, **places}, {}, {}))
+    described: dict[str, Pair] = {
+        "_fields": (names, 0),
+        "__match_args__": (names, 0),
+        "_field_defaults": (dict_of_names(defaults), 0),
+        "__doc__": (f"{name}({', '.join(names)}{',' * (len(names) == 1)})", 0),
+    }
+    cls = plain_class(Definition(name, [TUPLE], {**described, **members, **places}, {}, {}))
     cls.module = module
     cls.traits |= {"names": names, "slots": set(), "bind": binder(f"{name}.__new__", ("0", *names), (), defaults)}
     cls.traits |= {"optional names": set(defaults), "on subclass": _subclass}
-    cls.invoke = blaming(partial(_construct, cls, cls))
+    cls.invoke, cls.traits["makes"] = blaming(partial(_construct, cls, cls)), partial(_construct, cls)
     cls.members["_make"] = ClassMethod((Function(blaming(partial(_make, cls)), f"{name}._make"), 0)), 0
     method(cls, "_asdict")(lambda record, /: (dict_of_names(_by_name(names, record)), 0))
     method(cls, "_replace")(lambda record, /, **changes: _replace(names, record, changes))
@@ -113,19 +108,13 @@ def _subclass(cls: Class, definition: Definition) -> None:
     bases = [ancestor for ancestor in cls.mro if "names" in ancestor.traits]
     if bases[1:]:
         raise type_error("a class cannot inherit from two named tuples")
-    cls.invoke = blaming(partial(_construct, bases[0], cls))
 
 
 def _construct(base: Class, cls: Class, /, *args: Pair, **kwargs: Pair) -> Pair:
     items: Iterable[Pair] = args
     if kwargs or len(args) != len(base.traits["names"]):
         _, *items = base.traits["bind"](cls, *args, **kwargs).values()
-    made = new_record(cls, items), 0
-    if cls is not base and any("__init__" in ancestor.members for ancestor in cls.mro[:-1]):
-        initialise = special(made, "__init__")
-        assert initialise is not None
-        initialise(made, *args, **kwargs)
-    return made
+    return new_record(cls, items), 0
 
 
 def _make(base: Class, cls: Pair, iterable: Pair) -> Pair:

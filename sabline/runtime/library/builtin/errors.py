@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import builtins
 from collections.abc import Callable
+from functools import partial
 
-from sabline.runtime.calls import type_error, type_name
+from sabline.runtime.attributes import get_attribute
+from sabline.runtime.calls import call, type_error, type_name
 from sabline.runtime.exceptions import BASE_EXCEPTION, Error, ToolError, exception_class
 from sabline.runtime.flow import NONE, Pair, natively, steer
 from sabline.runtime.iteration import contents
 from sabline.runtime.library.builtin.tuples import fresh_tuple
-from sabline.runtime.objects import Class
-from sabline.runtime.sequences import tuple_of
+from sabline.runtime.objects import Class, set_field
+from sabline.runtime.sequences import list_of, tuple_of
 from sabline.runtime.table import Computed, field, method
 from sabline.runtime.values import deep, touch, with_label
 
@@ -64,3 +66,31 @@ def _first_argument(error: Pair) -> Pair:
     values, labels, shape = contents(with_label(error[0].args, error[1]))
     steer(shape)
     return (values[0], labels[0]) if values else NONE
+
+
+@method(BASE_EXCEPTION)
+def add_note(error: Pair, note: Pair, /) -> Pair:
+    if not isinstance(note[0], str):
+        raise type_error(f"note must be a str, not '{type_name(note[0])}'", note)
+    steer(error[1])
+    if "__notes__" not in error[0].fields:
+        set_field(error[0], "__notes__", (list_of([]), 0))
+    call(get_attribute(get_attribute(error, "__notes__"), "append"), note)
+    return NONE
+
+
+class _Detail(Computed):
+    """An argument of an `OSError`, until the program sets an attribute of the same name."""
+
+    def write(self, receiver: Pair, name: str, item: Pair | None) -> bool:
+        return False
+
+
+def _detail(place: int, error: Pair) -> Pair:
+    values, labels, shape = contents(with_label(error[0].args, error[1]))
+    steer(shape)
+    return (values[place], labels[place]) if len(values) > max(place, 1) else NONE
+
+
+for _place, _name in enumerate(["errno", "strerror", "filename"]):
+    EXCEPTIONS["OSError"].members[_name] = _Detail(partial(_detail, _place)), 0

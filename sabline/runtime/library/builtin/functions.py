@@ -14,7 +14,7 @@ from sabline.runtime.limits import reserve, reserve_bits
 from sabline.runtime.natives import apply
 from sabline.runtime.objects import Instance
 from sabline.runtime.operators import ARITHMETIC, absolute, divide_with_remainder, length
-from sabline.runtime.outside import call_any_tool, write
+from sabline.runtime.outside import call_any_tool, outside, write
 from sabline.runtime.sets import FrozenSet, hashes_by_address
 from sabline.runtime.table import function, module
 from sabline.runtime.values import ATOMS, SHARED_BY_CACHES, deep, surface
@@ -44,10 +44,12 @@ def print_(*values: Pair, sep: Pair = NONE, end: Pair = NONE, file: Pair = NONE,
     reserve(sum(map(len, pieces)) + len(separator) * len(pieces))
     text = "".join([str.join(separator, pieces), ending])
     steer(surface(file))
-    if file[0] is None:
+    if file[0] is None and not outside.redirections:
         write(text, label)
-    else:
-        method(file, "write")(file, (text, label))
+        return NONE
+    stream = outside.redirections[-1] if file[0] is None else file
+    if stream[0] is not None:
+        method(stream, "write")(stream, (text, label))
     return NONE
 
 

@@ -11,7 +11,11 @@ from sabline.runtime.flow import FALSE, NONE, Pair, Unsupported, blame, natively
 from sabline.runtime.generators import AsyncGenerator, Coroutine, Generator, awaited
 from sabline.runtime.items import get_item
 from sabline.runtime.iteration import Iterator, contents, iterate, pairs_of
+from sabline.runtime.library.builtin.dicts import DICT
+from sabline.runtime.library.builtin.lists import LIST
 from sabline.runtime.library.builtin.ordering import extreme, in_order
+from sabline.runtime.library.builtin.sets import FROZEN_SET, SET
+from sabline.runtime.library.builtin.tuples import TUPLE
 from sabline.runtime.objects import CLASSES, Instance, Module, set_field
 from sabline.runtime.operators import add, equal, length, truth, truth_of
 from sabline.runtime.sequences import new_list
@@ -47,6 +51,10 @@ def _map(transform: Pair, iterable: Pair, /, *more: Pair) -> Pair:
 def _filter(test: Pair, iterable: Pair, /) -> Pair:
     steer(test[1])
     return Filter(filter(truth if test[0] is None else lambda item: truth(call(test, item)), iterate(iterable))), 0
+
+
+for _cls in (DICT, FROZEN_SET, LIST, SET, TUPLE):
+    method(_cls, "__iter__")(lambda items, /: (Iterator(pairs_of(items)), 0))
 
 
 @constructor(CLASSES[Reversed])

@@ -2,7 +2,17 @@
 
 from __future__ import annotations
 
-from sabline.runtime.library.builtin import descriptors, errors, functions, iterators, objects, subclasses, views  # noqa: F401
+from sabline.runtime.library.builtin import (  # noqa: F401
+    classes,
+    descriptors,
+    errors,
+    functions,
+    iterators,
+    objects,
+    subclasses,
+    views,
+)
+from sabline.runtime.library.builtin.bytearrays import BYTE_ARRAY
 from sabline.runtime.library.builtin.dicts import DICT
 from sabline.runtime.library.builtin.lists import LIST
 from sabline.runtime.library.builtin.numbers import BOOL, COMPLEX, FLOAT, INT, RANGE, SLICE
@@ -12,7 +22,7 @@ from sabline.runtime.library.builtin.tuples import TUPLE
 from sabline.runtime.objects import OBJECT, Module
 
 _CLASSES = [
-    BOOL, BYTES, COMPLEX, DICT, FLOAT, FROZEN_SET, INT, LIST, OBJECT, RANGE, SET, SLICE, TEXT, TUPLE,
+    BOOL, BYTE_ARRAY, BYTES, COMPLEX, DICT, FLOAT, FROZEN_SET, INT, LIST, OBJECT, RANGE, SET, SLICE, TEXT, TUPLE,
     objects.SUPER, objects.TYPE, descriptors.CLASS_METHOD, descriptors.PROPERTY, descriptors.STATIC_METHOD,
 ]  # fmt: skip
 

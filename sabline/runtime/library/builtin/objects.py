@@ -6,12 +6,14 @@ from collections.abc import Collection
 from typing import Any
 
 from sabline.runtime.attributes import Super, get_attribute, is_built_in_special, no_attribute, set_attribute
-from sabline.runtime.calls import type_error, type_name
+from sabline.runtime.calls import bind, type_error, type_name
 from sabline.runtime.exceptions import ATTRIBUTE_ERROR, caught_if
 from sabline.runtime.flow import NONE, Pair, Unsupported, blame, steer
 from sabline.runtime.formatting import to_repr, to_text
 from sabline.runtime.iteration import is_iterable
-from sabline.runtime.mappings import uniform_dict
+from sabline.runtime.library.builtin.descriptors import Wrapping
+from sabline.runtime.limits import pay_for_items
+from sabline.runtime.mappings import dict_of_names, uniform_dict
 from sabline.runtime.natives import apply
 from sabline.runtime.objects import (
     OBJECT,
@@ -205,15 +207,29 @@ def delattr_(owner: Pair, name: Pair, /) -> Pair:
 
 
 def _shows_fields(owner: Pair) -> bool:
+    if type(owner[0]) is Class and owner[0].from_program:
+        return True
     if isinstance(owner[0], Class | Module | Function):
-        raise Unsupported("only an instance shows its `__dict__`", "use `getattr` and `hasattr`")
+        raise Unsupported("only a plain class or an instance shows its `__dict__`", "use `getattr` and `hasattr`")
     return isinstance(owner[0], Instance) and class_of(owner[0]).from_program
+
+
+def _members(cls: Class) -> dict[str, Pair]:
+    """Those that the library wrote trust their receiver, and so come out only as reading them would give them."""
+    pay_for_items(len(cls.members))
+    return {
+        name: member if isinstance(member[0], Wrapping) else bind(member, None, cls)
+        for name, member in list(cls.members.items())
+    }
 
 
 @function(FUNCTIONS)
 def vars_(owner: Pair, /) -> Pair:
     if not _shows_fields(owner):
         raise type_error("vars() argument must have __dict__ attribute", owner)
+    if isinstance(owner[0], Class):
+        steer(owner[1])
+        return dict_of_names(_members(owner[0])), owner[1]
     return owner[0].fields, owner[1]
 
 

@@ -48,13 +48,13 @@ def check_encoding(text: Any, encoding: str = "utf-8", errors: str = "strict") -
         raise LookupError(f"unknown encoding: {encoding}")
 
 
-_SHARED = [
+SHARED = [
     "capitalize", "count", "endswith", "find", "index", "isalnum", "isalpha", "isascii", "isdigit", "islower",
     "isspace", "istitle", "isupper", "lower", "lstrip", "partition", "removeprefix", "removesuffix", "rfind", "rindex",
     "rpartition", "rsplit", "rstrip", "split", "splitlines", "startswith", "strip", "swapcase", "title", "upper",
     "__contains__", "__getitem__", "__len__",
 ]  # fmt: skip
-_SIZED: dict[str, Callable[..., None]] = {
+SIZED: dict[str, Callable[..., None]] = {
     **dict.fromkeys(["center", "ljust", "rjust", "zfill"], padded_size),
     "expandtabs": _tabs_size,
     "replace": _replaced_size,
@@ -63,15 +63,15 @@ _SIZED: dict[str, Callable[..., None]] = {
 
 TEXT = methods(
     str,
-    pure=[*_SHARED, "casefold", "isdecimal", "isidentifier", "isnumeric", "isprintable"],
-    sized={**_SIZED, "translate": _translated_size, "encode": check_encoding},
+    pure=[*SHARED, "casefold", "isdecimal", "isidentifier", "isnumeric", "isprintable"],
+    sized={**SIZED, "translate": _translated_size, "encode": check_encoding},
     draining=["join"],
     static=["maketrans"],
 )
 BYTES = methods(
     bytes,
-    pure=[*_SHARED, "hex", "translate"],
-    sized={**_SIZED, "decode": check_encoding},
+    pure=[*SHARED, "hex", "translate"],
+    sized={**SIZED, "decode": check_encoding},
     draining=["join"],
     static=["fromhex", "maketrans"],
 )

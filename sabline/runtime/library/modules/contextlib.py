@@ -17,20 +17,37 @@ from sabline.runtime.limits import limits
 from sabline.runtime.natives import Invoke
 from sabline.runtime.objects import Class, class_of
 from sabline.runtime.operators import truth
+from sabline.runtime.outside import outside
 from sabline.runtime.sequences import tuple_of
-from sabline.runtime.statements import enter_context
+from sabline.runtime.statements import enter_context, leave_context
 from sabline.runtime.table import constructor, function, method, methods
 from sabline.runtime.values import Value, surface, touch, with_label
 
-MODULE = own_module(
-    "contextlib",
-    "AbstractAsyncContextManager AsyncExitStack ContextDecorator aclosing chdir redirect_stderr redirect_stdout",
-)
+MODULE = own_module("contextlib", "AbstractAsyncContextManager AsyncExitStack aclosing chdir redirect_stderr")
 
 ABSTRACT = base_class("AbstractContextManager", "contextlib")
 require_methods(ABSTRACT, ["__exit__"])
 method(ABSTRACT, "__enter__")(lambda manager, /: manager)
-offer_classes(MODULE, [ABSTRACT])
+DECORATOR = base_class("ContextDecorator", "contextlib")
+offer_classes(MODULE, [ABSTRACT, DECORATOR])
+
+
+@method(DECORATOR, "__call__")
+def _decorate(manager: Pair, /, func: Pair) -> Pair:
+    steer(manager[1])
+
+    def inside(*args: Pair, **kwargs: Pair) -> Pair:
+        leave = enter_context(manager, "__enter__", "__exit__")[1]
+        try:
+            result = call(func, *args, **kwargs)
+        except Exception as native:
+            if truth(leave_context(leave, native)):
+                return NONE
+            raise
+        leave_context(leave, None)
+        return result
+
+    return wrapper_of(func, inside)
 
 
 class Manager(Value):
@@ -80,6 +97,24 @@ method(CLOSING, "__enter__")(_held)
 @method(CLOSING, "__exit__")
 def _close(manager: Pair, /, *ending: Pair) -> Pair:
     call(get_attribute(_held(manager), "close"))
+    return NONE
+
+
+REDIRECTION = _offered("redirect_stdout", lambda new_target: [new_target])
+
+
+@method(REDIRECTION, "__enter__")
+def _redirect(manager: Pair, /) -> Pair:
+    target = _held(manager)
+    steer(surface(target))
+    outside.redirections.append(target)
+    return target
+
+
+@method(REDIRECTION, "__exit__")
+def _restore(manager: Pair, /, *ending: Pair) -> Pair:
+    steer(manager[1])
+    del outside.redirections[-1:]
     return NONE
 
 

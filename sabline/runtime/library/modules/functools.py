@@ -14,6 +14,7 @@ from sabline.runtime.iteration import iterate
 from sabline.runtime.library.bases import offer_classes
 from sabline.runtime.library.builtin.descriptors import Wrapping
 from sabline.runtime.library.builtin.objects import callable_
+from sabline.runtime.library.dispatching import Dispatcher
 from sabline.runtime.library.namedtuples import namedtuple_class, new_record
 from sabline.runtime.mappings import dict_of_names
 from sabline.runtime.natives import Invoke, call_back
@@ -87,6 +88,14 @@ def wrapper_of(wrapped: Pair, invoke: Invoke) -> Pair:
     """A function that runs `invoke` and goes by the name of `wrapped`."""
     name = wrapped[0].name if isinstance(wrapped[0], Invocable) else type_name(wrapped[0])
     return update_wrapper((Function(invoke, name), 0), wrapped)
+
+
+@function(MODULE)
+def singledispatch(func: Pair) -> Pair:
+    dispatcher = Dispatcher(func)
+    wrapper = wrapper_of(func, dispatcher.invoke)
+    set_field(wrapper[0], "register", (Builtin(blaming(dispatcher.register), "register"), 0))
+    return wrapper
 
 
 _CACHE_INFO = namedtuple_class("CacheInfo", ["hits", "misses", "maxsize", "currsize"], module="functools")

@@ -6,14 +6,14 @@ import types
 from collections import abc, deque
 
 from sabline.runtime.exceptions import caught, caught_if
-from sabline.runtime.flow import NONE, Pair, blame
+from sabline.runtime.flow import NONE, Pair, blame, steer
 from sabline.runtime.generators import Awaitable, Coroutine, awaited
 from sabline.runtime.library.modules.asyncio.futures import CANCELLED, FUTURE, Future, as_future, check_work
 from sabline.runtime.library.modules.asyncio.scheduler import Timer, scheduler
 from sabline.runtime.sequences import list_of
 from sabline.runtime.sets import new_set
 from sabline.runtime.table import methods
-from sabline.runtime.values import named
+from sabline.runtime.values import named, surface
 
 CONDITIONS = ("ALL_COMPLETED", "FIRST_COMPLETED", "FIRST_EXCEPTION")
 
@@ -80,7 +80,16 @@ class Gathering(Future):
         elif not self._left and self._was_cancelled:
             self.settle(error=CANCELLED.invoke())
         elif not self._left:
-            self.settle((list_of(one.error or one.value for one in self._children), 0))
+            self.settle((list_of(map(_outcome, self._children)), 0))
+
+
+def _outcome(child: Future) -> Pair:
+    """For a child that was cancelled with no message, CPython's `gather` makes up an empty one."""
+    if child.error is None or not child.cancelled:
+        return child.error or child.value
+    args = child.error[0].args
+    steer(child.error[1] | surface(args))
+    return child.error if args[0] else CANCELLED.invoke(("", 0))
 
 
 methods(Gathering, base=FUTURE, module="asyncio")

@@ -7,9 +7,10 @@ from collections.abc import Callable
 from sabline.runtime.attributes import get_attribute
 from sabline.runtime.flow import Pair, steer
 from sabline.runtime.iteration import contents
+from sabline.runtime.library.builtin.subclasses import Record
 from sabline.runtime.library.copying import Copier
 from sabline.runtime.library.modules.dataclasses.fields import declared_fields, true_fields
-from sabline.runtime.library.namedtuples import Record, new_record
+from sabline.runtime.library.namedtuples import new_record
 from sabline.runtime.limits import pay
 from sabline.runtime.mappings import Dict
 from sabline.runtime.objects import class_of

@@ -10,7 +10,7 @@ from sabline.runtime.attributes import get_attribute
 from sabline.runtime.calls import bind, call, integer, type_error, type_name
 from sabline.runtime.classes import Definition, bridge, plain_class
 from sabline.runtime.exceptions import key_error
-from sabline.runtime.flow import Pair, absorb, blame, steer
+from sabline.runtime.flow import Pair, Unsupported, absorb, blame, steer
 from sabline.runtime.formatting import check_widths, to_repr
 from sabline.runtime.iteration import Iterator, iterate, unpack
 from sabline.runtime.library.bases import base_class, chosen_name, offer_classes, own_module, split_names
@@ -80,10 +80,16 @@ def _as_enum(cls: Class) -> EnumClass:
     return cls
 
 
+def _inherited(definition: Definition) -> list[Class]:
+    return [cls for base in definition.bases for cls in base.mro if cls.from_program]
+
+
 def _derive(definition: Definition) -> Pair:
     for base in definition.bases:
         if isinstance(base, EnumClass) and base.by_name:
             raise type_error(f"<enum {definition.name!r}> cannot extend {base!r}")
+    if "__new__" in definition.members or any("__new__" in cls.members for cls in _inherited(definition)):
+        raise Unsupported("an enumeration cannot define `__new__`", "set the other attributes in `__init__`")
     declared = {name: member for name, member in definition.members.items() if is_member(name, member)}
     others = {name: member for name, member in definition.members.items() if name not in declared}
     cls = _as_enum(plain_class(definition._replace(members=others)))

@@ -140,7 +140,7 @@ class Filler:
 def _as_foundation(cls: Class, value: Pair, arguments: list[Pair]) -> Pair:
     """What `str` or `int` makes of the value, if the enum is built on one."""
     assert cls.native is not None
-    if issubclass(cls.native, Container | Error):
+    if issubclass(cls.native, Container | Error | float):
         raise Unsupported("an enum can be built on `str` or `int` only", "keep the rest in the member's value")
     if any("lowercase" in ancestor.traits for ancestor in cls.mro) and not isinstance(arguments[0][0], str):
         raise type_error(f"{quoted(value)} is not a string")
