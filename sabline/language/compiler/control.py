@@ -18,6 +18,7 @@ from sabline.language.compiler.nodes import (
     runtime,
     store,
     targets,
+    variable,
     when,
 )
 from sabline.language.compiler.unit import Unit, statement
@@ -67,11 +68,17 @@ def items_for(unit: Unit, target: ast.expr, iterable: ast.expr, is_async: bool) 
 def loop(unit: Unit, target: ast.expr, items: ast.expr, is_async: bool) -> Iterator[list[ast.stmt]]:
     """What is emitted inside is the body. Gives the list to put the `else` part in."""
     parts = None if is_async else plain_parts(target)
-    slots = [unit.slot() for _ in ([target] if parts is None else parts)]
+    names = [target] if parts is None else parts
+    # A loop can set its variables itself, unless a later part of the target could read one too early.
+    is_direct = unit.scope.kind != "class" and all(isinstance(name, ast.Name) for name in names)
+    slots = [variable(name.id) if is_direct and isinstance(name, ast.Name) else unit.slot() for name in names]
     otherwise: list[ast.stmt] = []
     with unit.block(repeats=True) as body:
-        for part, slot in zip([target] if parts is None else parts, slots, strict=True):
-            assign_to(unit, part, slot.operand)
+        for part, slot in zip(names, slots, strict=True):
+            if is_direct and isinstance(part, ast.Name):
+                variables.note_assigned(unit, part.id)
+            else:
+                assign_to(unit, part, slot.operand)
         yield otherwise
     receiving = slots[0].target if parts is None else targets(*[slot.target for slot in slots])
     unit.emit((ast.AsyncFor if is_async else ast.For)(receiving, items, body, otherwise))

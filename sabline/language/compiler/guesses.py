@@ -79,16 +79,21 @@ class Part(NamedTuple):
         return self.kinds == frozenset({kind})
 
 
+def again(value: ast.expr) -> ast.expr:
+    """A guard may be given `name := value` to test. It reads that first, and only the name after it."""
+    return load(value.target.id) if isinstance(value, ast.NamedExpr) else value
+
+
 def type_is(value: ast.expr, name: str) -> ast.expr:
     """`name` is a type's, or a set of types'. `is` is quicker than `in`, so the likeliest of a set is tried first."""
     if name not in _LIKELIEST:
         return compare(call("type", value), ast.Is(), runtime(name))
-    return any_of([type_is(value, _LIKELIEST[name]), compare(call("type", value), ast.In(), runtime(name))])
+    return any_of([type_is(value, _LIKELIEST[name]), compare(call("type", again(value)), ast.In(), runtime(name))])
 
 
 def is_plain_dict(value: ast.expr) -> ast.expr:
     """Its labels are not blurred, so none of its keys is an object of the program's."""
-    return all_of([type_is(value, "DICTS"), type_is(attribute(value, "labels"), "native dict")])
+    return all_of([type_is(value, "DICTS"), type_is(attribute(again(value), "labels"), "native dict")])
 
 
 def is_small(factor: ast.expr) -> ast.expr:
@@ -158,11 +163,14 @@ class Guess:
         return self.guarded(part, kind, lambda value: type_is(value, kind))._replace(kinds=_KINDS[kind])
 
     def guarded(self, part: Part, what: str, test: Callable[[ast.expr], ast.expr]) -> Part:
-        part = self.named(part)
+        value = part.value
+        if not isinstance(value, ast.Name | ast.Constant):
+            value = ast.NamedExpr(store(self.unit.temporary()), value)
+            part = part._replace(value=again(value))
         subject = part.value.id if isinstance(part.value, ast.Name) else part.value
         if (subject, what) not in self._guarded:
             self._guarded.add((subject, what))
-            self.guards.append(test(part.value))
+            self.guards.append(test(value))
         return part
 
     def container(self, part: Part, what: str, test: Callable[[ast.expr], ast.expr]) -> Part:
@@ -218,17 +226,20 @@ class Guess:
             container = self.container(container, "indexed", lambda value: _is_indexed(value, key.is_a(int)))
         key = self.named(self.checked(key, "SIMPLE"))
         own = item(attribute(container.value, "labels"), key.value)
-        return Part(item(container.value, key.value), (own, *container.labels, *key.labels))
+        # On a subclass of dict, the method is quicker than the subscript.
+        value = call("__getitem__", container.value, key.value) if key.is_a(str) else item(container.value, key.value)
+        return Part(value, (own, *container.labels, *key.labels))
 
     def get(self, mapping: Part, key: Part, default: Part) -> Part:
         mapping = self.container(mapping, "dict", is_plain_dict)
         key, default = self.named(self.checked(key, "SIMPLE")), self.named(default)
         if isinstance(default.value, ast.Name):
             self.guards.append(compare(default.value, ast.IsNot(), const(...)))  # Raises if the name is unset.
-        is_there = self.named(Part(compare(key.value, ast.In(), mapping.value), ())).value
+        found = self.named(Part(call(attribute(mapping.value, "get"), key.value, runtime("MISSING")), ())).value
+        is_there = compare(found, ast.IsNot(), runtime("MISSING"))
         when_absent = joined(attribute(mapping.value, "shape"), *default.labels)
         own = ast.IfExp(is_there, item(attribute(mapping.value, "labels"), key.value), when_absent)
-        value = ast.IfExp(is_there, item(mapping.value, key.value), default.value)
+        value = ast.IfExp(is_there, found, default.value)
         return Part(value, (own, *mapping.labels, *key.labels))
 
     def length(self, sized: Part) -> Part:
@@ -270,11 +281,12 @@ def _labels_of(parts: list[Part]) -> tuple[ast.expr, ...]:
 
 
 def _is_indexed(value: ast.expr, is_likely_a_list: bool) -> ast.expr:
-    ways = [type_is(value, "SEQUENCES"), is_plain_dict(value)]
-    return any_of(ways if is_likely_a_list else ways[::-1])
+    if is_likely_a_list:
+        return any_of([type_is(value, "SEQUENCES"), is_plain_dict(again(value))])
+    return any_of([is_plain_dict(value), type_is(again(value), "SEQUENCES")])
 
 
 def _is_plain_dict_or_set(value: ast.expr) -> ast.expr:
     """No set holds an object of the program's until sets are unsteady."""
     steady = negated(attribute(runtime("flow"), "unsteady_sets"))
-    return any_of([is_plain_dict(value), all_of([type_is(value, "set"), steady])])
+    return any_of([is_plain_dict(value), all_of([type_is(again(value), "set"), steady])])

@@ -19,7 +19,9 @@ _PLACED: frozenset[type[ast.AST]] = frozenset({
 })  # fmt: skip
 _CHILDREN = {kind: [name for name in kind._fields if name not in ("ctx", "op", "ops")] for kind in _PLACED}
 
-_ATTRIBUTES = frozenset({"append", "invoke", "key_labels", "labels", "shape", "steered", "touched", "unsteady_sets"})
+_ATTRIBUTES = frozenset(
+    {"append", "get", "invoke", "key_labels", "labels", "shape", "steered", "touched", "unsteady_sets"}
+)
 _CONSTANTS = frozenset({str, bytes, int, float, complex, bool, type(None), type(...)})
 _PREFIXES = (INTERNAL_PREFIX, VALUE_PREFIX, LABEL_PREFIX, FUNCTION_PREFIX)
 
