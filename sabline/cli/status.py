@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import signal
 import sys
+from collections.abc import Callable
 
 from sabline.cli.common import print_json
 from sabline.cli.shortcut import read_run
@@ -17,7 +18,9 @@ def invoke(arguments: list[str]) -> int:
 
     def stop(number: int, _: object) -> None:
         stopped_by.append(number)
-        raise KeyboardInterrupt  # So that servers and workers are ended as they are after Ctrl-C.
+        # Raised inside a task, the interrupt would be wrapped by its task group, or leave the loop half way.
+        if len(stopped_by) > 1 or not _between_tasks(_interrupt):
+            _interrupt()
 
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) == signal.SIG_DFL:
@@ -38,6 +41,19 @@ def invoke(arguments: list[str]) -> int:
     except KeyboardInterrupt:
         status = 128 + signal.SIGINT
     return 128 + stopped_by[0] if stopped_by else status
+
+
+def _interrupt() -> None:
+    raise KeyboardInterrupt  # So that servers and workers are ended as they are after Ctrl-C.
+
+
+def _between_tasks(action: Callable[[], None]) -> bool:
+    """Have this thread's event loop do it, if one is running."""
+    try:
+        sys.modules["asyncio"].get_running_loop().call_soon_threadsafe(action)
+    except (KeyError, AttributeError, RuntimeError):
+        return False
+    return True
 
 
 def _dispatch(arguments: list[str]) -> int:

@@ -260,3 +260,19 @@ async def test_what_is_not_a_program_gets_a_code_and_costs_nothing(tool):
         for text in ["(" * 50_000, "1" + "+1" * 50_000, "x = 1\n" * 1_000_000, "a\0b", "\udc80", "import os", "```"]:
             assert (await said(client, text, tool)).startswith("error[E1"), text[:20]
         assert await said(client, "kept") == "Result: 1"
+
+
+@pytest.mark.parametrize("answered", [1, 40, 150])
+def test_a_signal_ends_a_server_that_is_busy(answered):
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen([*SABLINE, "serve"], text=True, **pipes) as process:
+        try:
+            pings = [json.dumps({"jsonrpc": "2.0", "id": number, "method": "ping"}) for number in range(1000)]
+            print(*pings, sep="\n", file=process.stdin, flush=True)
+            for _ in range(answered):
+                process.stdout.readline()
+            process.terminate()
+            assert process.wait(20) == 128 + signal.SIGTERM
+            assert "Traceback" not in process.stderr.read()
+        finally:
+            process.kill()
