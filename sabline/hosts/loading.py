@@ -51,7 +51,7 @@ class _Servers:
         self.document, self.origin = document, origin
 
 
-def _flatten(tools: Tools) -> Iterator[Any]:
+def _flatten(tools: object) -> Iterator[Any]:
     if isinstance(tools, Iterable) and not isinstance(tools, str | bytes | Mapping) and not callable(tools):
         for item in tools:
             yield from _flatten(item)

@@ -120,10 +120,11 @@ def changing_a_list_does_not_steer():
     lists.touch = lambda holder, label: None
 
 
-def exceptions_do_not_steer():
-    from sabline.runtime import flow
+def branches_do_not_steer():
+    from sabline.language.compiler import environment
+    from sabline.runtime.operators import truth_of
 
-    flow.blame.__code__ = (lambda error, label: (error.__dict__.setdefault("label", 0), error)[1]).__code__
+    environment.RUNTIME["$truth"] = lambda pair: truth_of(pair)[0]
 
 
 def first_to_show(sabotage):
@@ -132,7 +133,7 @@ def first_to_show(sabotage):
 
 
 @pytest.mark.parametrize(
-    "sabotage", [keys_do_not_label_what_they_pick, changing_a_list_does_not_steer, exceptions_do_not_steer]
+    "sabotage", [keys_do_not_label_what_they_pick, changing_a_list_does_not_steer, branches_do_not_steer]
 )
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_the_property_fails_when_a_label_rule_is_broken(sabotage):
