@@ -10,6 +10,7 @@ from sabline.worker.plain import TooLarge
 from sabline.worker.wire import HEADER, MAX_FRAME_BYTES
 
 _CHUNK_BYTES = 1 << 16
+_SPIN_SECONDS = 0.0001
 _LONGEST_POLL_SECONDS = 3600.0
 
 
@@ -66,7 +67,8 @@ class Channel:
             os.close(self._descriptors.pop())
 
     def _read(self, most: int, deadline: float) -> bytes:
-        _wait(self._readable, deadline)
+        if not _is_ready_soon(self._readable):
+            _wait(self._readable, deadline)
         data = os.read(self._inbound, most)
         if not data:
             raise EOFError
@@ -83,6 +85,16 @@ class Channel:
             data = memoryview(data)[written:]
             if any(descriptor == self._inbound for descriptor, _ in _wait(self._writable, deadline)):
                 raise EOFError
+
+
+def _is_ready_soon(watched: select.poll) -> bool:
+    """A program that calls in a loop answers sooner than a sleeping core wakes. Others may have the core meanwhile."""
+    until = monotonic() + _SPIN_SECONDS
+    while not watched.poll(0):
+        if monotonic() > until:
+            return False
+        os.sched_yield()
+    return True
 
 
 def _wait(watched: select.poll, deadline: float) -> list[tuple[int, int]]:
