@@ -91,7 +91,6 @@ def _construct(cls: Class, args: Sequence[Pair], kwargs: dict[str, Pair]) -> Pai
 
 
 BASE_EXCEPTION = exception_class(BaseException)
-EXCEPTION = exception_class(Exception)
 KEY_ERROR = exception_class(KeyError)
 OS_ERROR = exception_class(OSError)
 INDEX_ERROR = exception_class(IndexError)
