@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from sabline.budget.data import amount
-from sabline.budget.model import EFFECTS, ArgumentRules, Budget, Cap, Clause, ToolRules
+from sabline.budget.model import EFFECTS, ArgumentRules, Budget, Cap, Clause, ToolRules, tightest
 from sabline.budget.patterns import Pattern
 from sabline.budget.rules.values import Matches
 from sabline.errors import Citation, Problem, SetupError, did_you_mean
@@ -91,7 +91,7 @@ def manifest_budget(manifest: Manifest, warnings: list[Problem]) -> Budget | Non
     origin = Citation(manifest.origin, None, f"allow: {','.join(manifest.allow)}" if grants else "ceiling")
     budget = Budget("manifest", origin, frozenset(EFFECTS), cost=cost)
     budget = _with_tools(budget, grants or [_Grant(Clause("ceiling", origin))], warnings)
-    return budget._replace(calls=_least([budget.calls, calls]))
+    return budget._replace(calls=tightest([budget.calls, calls]))
 
 
 def _clauses(where: str, texts: Iterable[str], prefix: str = "") -> Iterator[Clause]:
@@ -171,11 +171,7 @@ def _tool_rules(grants: list[_Grant], every: _Grant | None, warnings: list[Probl
 
 
 def _count(grants: Iterable[_Grant]) -> Cap | None:
-    return _least(Cap(grant.calls, grant.clause) for grant in grants if grant.calls is not None)
-
-
-def _least(caps: Iterable[Cap | None]) -> Cap | None:
-    return min(filter(None, caps), key=lambda cap: cap.limit, default=None)
+    return tightest(Cap(grant.calls, grant.clause) for grant in grants if grant.calls is not None)
 
 
 def _error(clause: Clause, message: str, advice: str | None = None) -> SetupError:

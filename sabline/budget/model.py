@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -43,6 +43,10 @@ class Cap(NamedTuple):
 
     limit: Amount
     clause: Clause
+
+
+def tightest(caps: Iterable[Cap | None]) -> Cap | None:
+    return min(filter(None, caps), key=lambda cap: cap.limit, default=None)
 
 
 class Limits(NamedTuple):

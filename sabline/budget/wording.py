@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
-from sabline.budget.model import OUTPUT, Amount, ArgumentRules, Budgets, Cap, Secret
+from sabline.budget.model import OUTPUT, Amount, ArgumentRules, Budgets, Secret, tightest
 from sabline.budget.rules.base import either
 
 
@@ -16,8 +14,8 @@ def describe_tool(budgets: Budgets, tool: str) -> list[str]:
     lines = []
     if any(rules.always_asks for rules in every):
         lines.append("a person must approve every call")
-    if (calls := _least(rules.calls for rules in every)) is not None:
-        lines.append(f"at most {counted(calls, 'call')}")
+    if calls := tightest(rules.calls for rules in every):
+        lines.append(f"at most {counted(calls.limit, 'call')}")
     for rules in every:
         waiver = ", or else a person is asked" if rules.asks else ""
         lines += [
@@ -45,10 +43,10 @@ def describe_tool(budgets: Budgets, tool: str) -> list[str]:
 
 def describe_session(budgets: Budgets) -> list[str]:
     lines = []
-    if (calls := _least(budget.calls for budget in budgets.each)) is not None:
-        lines.append(f"at most {counted(calls, 'call')} in all")
-    if (cost := _least(budget.cost for budget in budgets.each)) is not None:
-        lines.append(f"the calls may cost at most {cost} in all")
+    if calls := tightest(budget.calls for budget in budgets.each):
+        lines.append(f"at most {counted(calls.limit, 'call')} in all")
+    if cost := tightest(budget.cost for budget in budgets.each):
+        lines.append(f"the calls may cost at most {cost.limit} in all")
     closed = {"io": "print", "clock": "the clock", "rand": "randomness"}
     lines += [f"{name} is not granted" for effect, name in closed.items() if not budgets.grants_effect(effect)]
     for secret in (secret for budget in budgets.each for secret in budget.secrets):
@@ -81,7 +79,3 @@ def describe_unless(secret: Secret) -> str:
 
 def counted(number: Amount, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
-def _least(caps: Iterable[Cap | None]) -> Amount | None:
-    return min((cap.limit for cap in caps if cap), default=None)

@@ -9,7 +9,7 @@ from sabline.budget import ArgumentRules, Budgets, Cap, Clause, ToolRules
 from sabline.budget.arguments import names_of, objections, sum_of, unnamed, values_of
 from sabline.budget.data import add, amount
 from sabline.budget.ledger import Ledger, TotalKey
-from sabline.budget.model import Amount
+from sabline.budget.model import Amount, tightest
 from sabline.budget.rules.base import Evidence, Objection, either
 from sabline.budget.wording import counted
 from sabline.door.findings import Finding, from_objection, tool_not_granted
@@ -35,9 +35,9 @@ class Gate:
         self.granted_by = tuple(rules.clause for budget, rules in granted if rules and budget.kind != "deny")
         self.has_rules = any(r.arguments or r.closed or r.not_steered_by or r.always_asks for r in every)
         self._rules = [(rules, names_of(rules.arguments)) for rules in every]
-        self._own_calls = _least([rules.calls for rules in every])
-        self._all_calls = _least([budget.calls for budget in budgets.each])
-        self._all_cost = _least([budget.cost for budget in budgets.each])
+        self._own_calls = tightest([rules.calls for rules in every])
+        self._all_calls = tightest([budget.calls for budget in budgets.each])
+        self._all_cost = tightest([budget.cost for budget in budgets.each])
         self._totals = [((self.tool, a.path), a.total) for rules in every for a in rules.arguments if a.total]
         self._steered_by = _NO_DOORS
         self._steering: list[Finding] = []
@@ -147,10 +147,6 @@ class Gate:
                         Finding("E330", message, advice, rules.steering, steering=doors, asks=rules.asks)
                     )
         return self._steering
-
-
-def _least(caps: list[Cap | None]) -> Cap | None:
-    return min(filter(None, caps), key=lambda cap: cap.limit, default=None)
 
 
 def _raise_it(cap: Cap, key: str, needed: Amount) -> str:

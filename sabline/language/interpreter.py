@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 from sabline.errors import Problem, ProgramError, Span
 from sabline.labels import TASK, input_door
 from sabline.language.compiler import Compiled, compile_program
-from sabline.language.compiler.environment import FUEL, RUNTIME
+from sabline.language.compiler.environment import RUNTIME
 from sabline.language.endings import is_clean_exit, result_of, uncaught
 from sabline.language.parser import load_tables, parse
 from sabline.language.resolver import resolve
@@ -79,7 +79,6 @@ class Interpreter:
     def _prepare(self, job: Job) -> None:
         # Tool data is many small containers and few cycles, and the default threshold would scan it over and over.
         gc.set_threshold(min(job.memory_bytes >> 11, 1 << 20), 20, 100)
-        self._given[FUEL] = limits.fuel
         outside.tools, outside.redirections = job.tools, []
         for name, tool in global_names(job.tools).items():
             self._give(name, (tool_function(tool), 0))
@@ -97,7 +96,7 @@ class Interpreter:
             compiled = compile_program(tree, resolution, filename, names | self._reached_by_functions)
         finally:
             gc.enable()
-        self._reached_by_functions |= resolution.reached_from_inside()
+        self._reached_by_functions |= resolution.reached_from_inside
         return compiled
 
     def _give(self, name: str, pair: Pair) -> None:

@@ -38,7 +38,7 @@ class Compiled(NamedTuple):
 
 def compile_program(tree: ast.Module, resolution: Resolution, filename: str, in_use: Set[str]) -> Compiled:
     """`in_use` holds the globals that exist already, or that the functions of earlier programs may reach."""
-    held_back = resolution.module.bound_in_loops - resolution.reached_from_inside() - in_use
+    held_back = resolution.module.bound_in_loops - resolution.reached_from_inside - in_use
     is_long = any((last.end_lineno or 0) > LONG_PROGRAM_LINES for last in tree.body[-1:])
     # A top level that awaits may be abandoned, and would publish its variables whenever it was collected.
     program = Program(resolution, {}, {}, set() if resolution.module.awaits else held_back, is_long)

@@ -26,6 +26,7 @@ from sabline.runtime import (
 from sabline.runtime.flow import NONE, flow
 from sabline.runtime.frames import INTERNAL_PREFIX
 from sabline.runtime.library import builtins, load_module
+from sabline.runtime.limits import limits
 from sabline.runtime.objects import BoundMethod, Builtin, Class, Function
 from sabline.runtime.values import MISSING, SIMPLE
 
@@ -75,9 +76,7 @@ _NAMED: dict[str, Any] = {
     **{f"str.{name}": getattr(str, name) for name in TEXT_METHODS},
     "INVOCABLE": frozenset({Function, Builtin, BoundMethod, Class}),
     "flow": flow,
+    "fuel": limits.fuel,
 }
 
 RUNTIME = {INTERNAL_PREFIX + name: helper for name, helper in _NAMED.items()}
-
-FUEL = f"{INTERNAL_PREFIX}fuel"
-"""Defined anew for each run."""

@@ -7,6 +7,7 @@ import sys
 from _thread import allocate_lock
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any, Literal
 
 from sabline.errors import Problem, ProgramError, Span
@@ -61,6 +62,7 @@ class Resolution:
     def is_global(self, name: ast.Name) -> bool:
         return self.reads[name].owner(name.id) is self.module
 
+    @cached_property
     def reached_from_inside(self) -> set[str]:
         """The globals that some function, class or comprehension may read or write."""
         return {
